@@ -1,0 +1,3 @@
+from memory_es.cli import main
+
+main()

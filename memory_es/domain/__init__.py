@@ -1,0 +1,1 @@
+"""Events and the rules that decide them. No I/O, no clock, no SQL."""

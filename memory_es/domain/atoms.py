@@ -1,0 +1,68 @@
+"""L1: single facts, each citing its messages."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
+from datetime import datetime
+
+from msgspec import Struct
+
+from memory_es.domain import events as e
+from memory_es.domain.draft import Draft
+
+ABSOLUTE = -1  # the priority of a rule that is never to be dropped
+
+
+class Atom(Struct, frozen=True):
+    id: str
+    user: str
+    version: int
+    type: str
+    priority: int
+    content: str
+    background: str
+    messages: tuple[str, ...]
+    session: str
+    task: str
+    said_at: datetime
+    created_at: datetime
+    updated_at: datetime
+
+    @property
+    def weight(self) -> int:
+        """Its priority on a scale where more is always more important."""
+        return 101 if self.priority == ABSOLUTE else self.priority
+
+
+def write(draft: Draft, atoms: Iterable[Atom]) -> None:
+    for user, own in _by_user(atoms).items():
+        versions = [
+            e.AtomVersion(
+                id=atom.id,
+                version=atom.version,
+                type=atom.type,
+                priority=atom.priority,
+                content=draft.keep(atom.content),
+                messages=atom.messages,
+                session=atom.session,
+                said_at=atom.said_at,
+                created_at=atom.created_at,
+                updated_at=atom.updated_at,
+                background=draft.keep(atom.background),
+                task=atom.task,
+            )
+            for atom in own
+        ]
+        draft.emit(e.AtomsWritten(user, tuple(versions)))
+
+
+def remove(draft: Draft, atoms: Iterable[Atom], successors: Mapping[str, str] = {}) -> None:
+    for user, own in _by_user(atoms).items():
+        removals = (e.AtomRemoval(a.id, a.version + 1, successors.get(a.id)) for a in own)
+        draft.emit(e.AtomsRemoved(user, tuple(removals)))
+
+
+def _by_user(atoms: Iterable[Atom]) -> dict[str, list[Atom]]:
+    groups = defaultdict(list)
+    for atom in atoms:
+        groups[atom.user].append(atom)
+    return groups

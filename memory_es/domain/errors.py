@@ -1,0 +1,39 @@
+"""Refusals, each with a message written for the person who will read it."""
+
+
+class Refusal(Exception):
+    """A request that was not carried out; `code` is its HTTP status."""
+
+    code = 500
+
+
+class Invalid(Refusal):
+    code = 400
+
+
+class Unauthenticated(Refusal):
+    code = 401
+
+
+class Forbidden(Refusal):
+    code = 403
+
+
+class NotFound(Refusal):
+    code = 404
+
+
+class Conflict(Refusal):
+    code = 409
+
+
+class TooLarge(Refusal):
+    code = 413
+
+
+class Unavailable(Refusal):
+    code = 503
+
+
+class SetupError(Exception):
+    """The program cannot start as configured."""

@@ -1,0 +1,53 @@
+"""L0: messages as they are read, and the event that adds them."""
+
+from collections.abc import Sequence
+from datetime import datetime
+
+from msgspec import Struct
+
+from memory_es.domain import events as e
+from memory_es.domain.draft import Draft
+from memory_es.domain.times import EPOCH, MICROSECOND, MILLISECOND
+
+MAX_MESSAGE_CHARS = 8192
+MAX_LEAD = 100 * MILLISECOND
+
+
+class Message(Struct, frozen=True):
+    id: str
+    user: str
+    session: str
+    task: str
+    role: e.Role
+    content: str
+    said_at: datetime
+    recorded_at: datetime
+    text_id: int
+
+
+class NewMessage(Struct, frozen=True):
+    id: str
+    role: e.Role
+    content: str
+    said_at: datetime | None = None
+    recorded_at: datetime | None = None
+
+
+def is_extracted(session: str) -> bool:
+    return not (session.startswith("temp:") or ":subagent:" in session)
+
+
+def add(draft: Draft, user: str, session: str, task: str, messages: Sequence[NewMessage]) -> None:
+    """Messages without a recorded time get the arrival time plus a millisecond per position.
+
+    A batch that arrives within those milliseconds goes on where the last one ended, so that
+    time order is arrival order. The steps shrink before times would run far ahead of the clock.
+    """
+    last = draft.state.stamped_until or EPOCH
+    start, latest = max(draft.now, last + MICROSECOND), draft.now + MAX_LEAD
+    stored = []
+    for position, new in enumerate(messages):
+        last = max(last + MICROSECOND, min(start + position * MILLISECOND, latest))
+        content = draft.keep(new.content)
+        stored.append(e.Message(new.id, new.role, content, new.recorded_at or last, new.said_at))
+    draft.emit(e.MessagesAdded(user, session, tuple(stored), task, is_extracted(session), last))

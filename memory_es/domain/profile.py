@@ -1,0 +1,41 @@
+"""The profile: the unit of ordering, isolation, scheduling and sharding."""
+
+import hashlib
+import uuid
+from functools import lru_cache
+from typing import Self
+
+import msgspec
+
+DEFAULT = "default"
+
+
+class Profile(msgspec.Struct, frozen=True, cache_hash=True):
+    instance: str
+    team: str
+    agent: str
+    personal: bool = False  # `team` then holds a user's id, apart from any team of that name
+
+    @classmethod
+    def of(cls, instance: str, team: str | None, agent: str, user: str) -> Self:
+        if team is not None:
+            return cls(instance, team, agent)
+        return cls(instance, user, agent, personal=user != DEFAULT)
+
+    @property
+    def id(self) -> str:
+        """The key of the profile's rows: a digest, so that no look-up is needed to find it."""
+        return _identify(self)
+
+    def __str__(self) -> str:
+        return f"{self.instance}/{'~' * self.personal}{self.team}|{self.agent}"
+
+
+# No caller can name this profile, since ids are never empty.
+SYSTEM = Profile("", "", "")
+
+
+@lru_cache(maxsize=16384)
+def _identify(profile: Profile) -> str:
+    digest = hashlib.sha256(msgspec.json.encode(msgspec.structs.astuple(profile))).digest()
+    return str(uuid.UUID(bytes=digest[:16]))

@@ -1,0 +1,70 @@
+"""From a whole body that a person wrote, back to blocks.
+
+An unchanged line keeps its block wherever it moved. An edited line becomes the person's, but
+keeps the block's id and citations, so that blame and erasure still reach it.
+"""
+
+import re
+from collections import Counter, defaultdict, deque
+from collections.abc import Sequence
+
+from memory_es.domain.scenes import EMPTY, Block, cited
+
+_WORD = re.compile(r"[^\W\u3400-\u9fff]+|[\u3400-\u9fff]")
+
+# Shares of the shorter line's words that two lines must have in common.
+EDITED_IN_PLACE = 0.2
+EDITED_ELSEWHERE = 0.6
+JOINED = 0.8
+
+
+def retype(old: Sequence[Block], body: str) -> list[Block]:
+    unused: defaultdict[str, deque[int]] = defaultdict(deque)
+    for position, block in enumerate(old):
+        unused[block.text].append(position)
+    lines = body.split("\n")
+    matches = [unused[line].popleft() if unused.get(line) else None for line in lines]
+    gone = _Gone({p: old[p] for text, left in unused.items() if text for p in left})
+
+    blocks, position = [], -1
+    for line, match in zip(lines, matches, strict=True):
+        position = position + 1 if match is None else match
+        if match is not None:
+            blocks.append(old[match])
+        else:
+            blocks.append(gone.successor(line, position) if line else EMPTY)
+    return blocks
+
+
+def _words(text: str) -> set[str]:
+    return set(_WORD.findall(text.casefold()))
+
+
+class _Gone:
+    """The blocks that no line matches exactly, by their old position."""
+
+    def __init__(self, blocks: dict[int, Block]) -> None:
+        self._blocks = blocks
+        self._words = {position: _words(block.text) for position, block in blocks.items()}
+        self._inherited: set[int] = set()
+        self._citing: defaultdict[str, list[int]] = defaultdict(list)
+        for position, block in blocks.items():
+            for word in self._words[position] if block.atoms else ():
+                self._citing[word].append(position)
+
+    def successor(self, line: str, position: int) -> Block:
+        """The block for a new line that stands where the one at `position` stood."""
+        words = _words(line) if self._blocks else set()
+        shared = Counter(p for word in words for p in self._citing.get(word, ()))
+        shared[position] = len(words & self._words.get(position, set()))
+        share = {p: n / min(len(words), len(self._words[p])) for p, n in shared.items() if n}
+        alike = [
+            p for p in share if share[p] >= (EDITED_IN_PLACE if p == position else EDITED_ELSEWHERE)
+        ]
+        if not alike:
+            return Block(line, by_person=True)
+        best = max(alike, key=lambda p: (shared[p], p == position, -p))
+        sources = [best, *(p for p in sorted(alike) if share[p] >= JOINED)]
+        block_id = 0 if best in self._inherited else self._blocks[best].id
+        self._inherited.add(best)
+        return Block(line, cited(self._blocks[p] for p in sources), by_person=True, id=block_id)

@@ -1,0 +1,121 @@
+"""Scenes and the persona as values.
+
+A scene is a list of blocks, one per line; joined with line feeds they are the written text, byte
+for byte. The persona is the one scene without a name.
+"""
+
+import re
+from collections.abc import Iterable, Sequence
+from datetime import datetime
+from functools import cached_property
+from typing import Self
+
+from msgspec import Struct
+
+from memory_es.domain.events import NO_TEXT, TextId
+
+PERSONA = ""  # its path on the shelf
+
+_HEADING = re.compile(r" {0,3}#{1,6}[ \t]+(?=\S)")
+_FENCE = re.compile(r" {0,3}(```|~~~)")
+
+
+class Block(Struct, frozen=True):
+    text: str
+    atoms: tuple[str, ...] = ()
+    by_person: bool = False
+    id: int = 0  # stays the same through edits: the text id of its first wording
+    text_id: TextId = NO_TEXT  # none until it is stored, and never for an empty line
+
+    @property
+    def is_heading(self) -> bool:
+        return bool(_HEADING.match(self.text))
+
+
+EMPTY = Block("")
+
+
+class Entry(Struct, frozen=True):
+    """One revision of a scene, without its body: a row of the scene index."""
+
+    id: int  # stays the same through renames
+    name: Block
+    version: int  # of the path; it goes on counting after a removal
+    number: int  # the event that made this revision
+    created_at: datetime
+    updated_at: datetime
+    summary: Block = EMPTY
+    heading: str = ""
+    heat: int = 0
+    by_person: bool = False
+    cites: bool = False
+    removed: bool = False
+
+    @property
+    def path(self) -> str:
+        return self.name.text
+
+    @property
+    def filename(self) -> str:
+        return self.path.rpartition("/")[2]
+
+    @property
+    def title(self) -> str:
+        title = _HEADING.sub("", self.heading, count=1).strip()
+        unclosed = title.rstrip("#")
+        if unclosed.endswith(" "):
+            title = unclosed.strip()
+        return title or self.filename.removesuffix(".md")
+
+
+class Scene(Struct, frozen=True):
+    entry: Entry
+    blocks: tuple[Block, ...]
+
+    @property
+    def body(self) -> str:
+        return body_of(self.blocks)
+
+
+class Shelf:
+    """The newest revision of every path that a profile has used, removed ones too."""
+
+    def __init__(self, paths: dict[str, Entry] | None = None, number: int = 0) -> None:
+        self.paths = paths or {}
+        self.number = number  # no later event is included
+
+    def with_entries(self, entries: Iterable[Entry], number: int) -> Self:
+        return type(self)(self.paths | {entry.path: entry for entry in entries}, number)
+
+    def get(self, path: str) -> Entry | None:
+        entry = self.paths.get(path)
+        return None if entry is None or entry.removed else entry
+
+    @property
+    def persona(self) -> Entry | None:
+        return self.get(PERSONA)
+
+    @cached_property
+    def scenes(self) -> list[Entry]:
+        """The scenes that exist, sorted by path."""
+        return [e for path, e in sorted(self.paths.items()) if path != PERSONA and not e.removed]
+
+    def under(self, folder: str) -> list[Entry]:
+        return [entry for entry in self.scenes if entry.path.startswith(folder)]
+
+
+def body_of(blocks: Iterable[Block]) -> str:
+    return "\n".join([block.text for block in blocks])
+
+
+def first_heading(blocks: Sequence[Block]) -> Block:
+    fenced = False
+    for block in blocks:
+        fenced ^= bool(_FENCE.match(block.text))
+        if block.is_heading and not fenced:
+            return block
+    return EMPTY
+
+
+def cited(blocks: Iterable[Block]) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(atom for block in blocks for atom in block.atoms))

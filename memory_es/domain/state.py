@@ -1,0 +1,142 @@
+"""What the log says about a profile as a whole: a fold over its events, small at any size."""
+
+from datetime import datetime
+from typing import Any
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from memory_es.domain import events as e
+
+
+class Run(Struct, frozen=True):
+    id: str
+    trigger: str
+    extractor: str
+    number: int
+    started_at: datetime
+
+
+class LayerState(Struct, frozen=True, omit_defaults=True):
+    running: Run | None = None
+    cursor: int = 0
+    failures: int = 0  # since the last run that did not fail
+    fault: e.Fault | None = None
+    retry_at: datetime | None = None
+
+
+class Timer(Struct, frozen=True, omit_defaults=True):
+    """The facts from which `schedule` derives the next L2 run."""
+
+    unserved: datetime | None = None  # the end of the first L1 run that no L2 run has served
+    unserved_next: datetime | None = None  # the same, among those after the running L2 began
+    last_start: datetime | None = None  # set from the first real run on
+    last_end: datetime | None = None  # cleared when the timer stops
+    stopped_at: datetime | None = None
+
+
+class State(Struct, frozen=True, omit_defaults=True):
+    number: int = 0
+    documents: int = 0  # the last event that changed a scene or the persona
+    scenes: int = 0  # the last event that changed a scene
+    erased: int = 0  # the last erasure
+    active_at: datetime | None = None  # the last message or L1 run
+    stamped_until: datetime | None = None
+    timer: Timer = Timer()
+    l1: LayerState = LayerState()
+    l2: LayerState = LayerState()
+    l3: LayerState = LayerState()
+    new_facts: int = 0  # consolidated since the persona was last written by a run
+    persona_trigger: str | None = None
+    persona_wanted: int = 0  # the event that set `persona_trigger`
+    scene_backups: int = 0
+    persona_backups: int = 0
+
+    def layer(self, layer: e.Layer) -> LayerState:
+        found: LayerState = getattr(self, layer)
+        return found
+
+    def backups(self, kind: e.BackupKind) -> int:
+        return self.persona_backups if kind == "persona" else self.scene_backups
+
+
+def evolve(state: State, recorded: e.Recorded) -> State:
+    return replace(state, number=recorded.number, **_changes(state, recorded))
+
+
+def _changes(state: State, recorded: e.Recorded) -> dict[str, Any]:
+    number, at = recorded.number, recorded.at
+    match event := recorded.event:
+        case e.MessagesAdded():
+            return {"active_at": at, "stamped_until": event.stamped_until or state.stamped_until}
+        case e.SceneWritten() | e.SceneRemoved():
+            return {"documents": number, "scenes": number}
+        case e.PersonaWritten():
+            return {"documents": number}
+        case e.TextsErased():
+            return {"erased": number, "documents": state.documents and number}
+        case e.AtomsWritten() | e.AtomsRemoved() if not _by_l1(state, recorded):
+            return {"timer": _await_l2(state, at)}  # a correction is input for L2, like a new fact
+        case e.BackupTaken(kind="persona"):
+            return {"persona_backups": event.index + 1, "documents": number}
+        case e.BackupTaken():
+            return {"scene_backups": event.index + 1, "documents": number}
+        case e.TimerStopped():
+            return {"timer": replace(state.timer, last_end=None, stopped_at=at)}
+        case e.RunStarted():
+            run = Run(event.run_id, event.trigger, event.extractor, number, at)
+            return {event.layer: replace(state.layer(event.layer), running=run)}
+        case e.RunEvent():
+            return {event.layer: _ended(state.layer(event.layer), event)} | _after(state, recorded)
+    return {}
+
+
+def _by_l1(state: State, recorded: e.Recorded) -> bool:
+    return state.l1.running is not None and state.l1.running.id == recorded.cause
+
+
+def _await_l2(state: State, at: datetime) -> Timer:
+    timer = state.timer
+    during_run = (timer.unserved_next or at) if state.l2.running else None
+    return replace(timer, unserved=timer.unserved or at, unserved_next=during_run, stopped_at=None)
+
+
+def _ended(layer: LayerState, event: e.RunEvent) -> LayerState:
+    if isinstance(event, e.RunFailed):
+        return LayerState(None, layer.cursor, layer.failures + 1, event.fault, event.retry_at)
+    return LayerState(cursor=event.cursor if isinstance(event, e.RunCompleted) else layer.cursor)
+
+
+def _after(state: State, recorded: e.Recorded) -> dict[str, Any]:
+    """What the end of a run means for the other layers."""
+    match event := recorded.event:
+        case e.RunCompleted(layer="l1"):
+            return {"timer": _await_l2(state, recorded.at), "active_at": recorded.at}
+        case e.RunCompleted(layer="l2"):
+            wanted = recorded.number if event.persona_trigger else state.persona_wanted
+            return {
+                "timer": _timer_after_l2(state, recorded),
+                "new_facts": state.new_facts + event.new_facts,
+                "persona_trigger": event.persona_trigger or state.persona_trigger,
+                "persona_wanted": wanted,
+            }
+        case e.RunEvent(layer="l2"):
+            return {"timer": _timer_after_l2(state, recorded)}
+        case e.RunCompleted(layer="l3") | e.RunSkipped(layer="l3"):
+            assert state.l3.running
+            if state.persona_wanted < state.l3.running.number:
+                return {"new_facts": 0, "persona_trigger": None}
+    return {}
+
+
+def _timer_after_l2(state: State, recorded: e.Recorded) -> Timer:
+    timer, event = state.timer, recorded.event
+    assert state.l2.running
+    if isinstance(event, e.RunFailed) and event.fault == "interrupted":
+        return replace(timer, unserved_next=None)  # as if it had never begun
+    started = state.l2.running.started_at
+    if isinstance(event, e.RunSkipped):
+        return Timer(timer.unserved_next, None, timer.last_start and started, recorded.at)
+    if isinstance(event, e.RunCompleted) and not event.more:
+        return Timer(timer.unserved_next, None, started, recorded.at)
+    return Timer(timer.unserved or started, None, started, recorded.at)

@@ -1,0 +1,55 @@
+"""The system stream: keys and logged rules. It is small, so every process folds all of it."""
+
+from datetime import datetime
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from memory_es.domain.events import Event, Recorded
+from memory_es.domain.keys import Key
+from memory_es.domain.rules import Rules
+
+
+class RulesChanged(Event, frozen=True):
+    type = "rules.changed"
+    rules: Rules
+
+
+class KeyCreated(Event, frozen=True):
+    type = "key.created"
+    key: Key
+    digest: str
+
+
+class KeyRevoked(Event, frozen=True):
+    type = "key.revoked"
+    id: str
+
+
+class IssuedKey(Struct, frozen=True):
+    key: Key
+    created_at: datetime
+    revoked_at: datetime | None = None
+
+
+class System(Struct, frozen=True):
+    number: int = 0
+    rules: Rules | None = None
+    keys: dict[str, IssuedKey] = {}  # by the digest of their secret
+
+    def evolve(self, recorded: Recorded) -> "System":
+        system = replace(self, number=recorded.number)
+        match event := recorded.event:
+            case RulesChanged():
+                return replace(system, rules=event.rules)
+            case KeyCreated():
+                issued = IssuedKey(event.key, recorded.at)
+                return replace(system, keys=self.keys | {event.digest: issued})
+            case KeyRevoked():
+                revoked = {
+                    digest: replace(issued, revoked_at=recorded.at)
+                    for digest, issued in self.keys.items()
+                    if issued.key.id == event.id
+                }
+                return replace(system, keys=self.keys | revoked)
+        return system

@@ -1,0 +1,20 @@
+"""Times as the wire spells them. The log keeps microseconds; the wire shows milliseconds."""
+
+from datetime import UTC, datetime, timedelta
+
+EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+MICROSECOND = timedelta(microseconds=1)
+MILLISECOND = timedelta(milliseconds=1)
+
+
+def stamp(moment: datetime) -> str:
+    return moment.astimezone(UTC).isoformat(timespec="milliseconds")[:-6] + "Z"
+
+
+def epoch_ms(moment: datetime) -> int:
+    return (moment - EPOCH) // MILLISECOND
+
+
+def through(moment: datetime) -> datetime:
+    """The inclusive upper bound for a time, so that one copied from an answer covers its item."""
+    return moment if moment.microsecond % 1000 else moment + 999 * MICROSECOND

@@ -1,0 +1,1 @@
+"""Runs, their schedule, and the extractors that do their thinking."""

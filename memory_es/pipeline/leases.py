@@ -1,0 +1,46 @@
+"""A run's lease: it begins with the run, and a run that takes longer keeps renewing it.
+
+Safety does not rest on clocks. A run can commit only while the log names it as the running one,
+and taking over an expired lease ends it in the log first.
+"""
+
+import asyncio
+import logging
+from datetime import datetime, timedelta
+
+from memory_es.domain.errors import Unavailable
+from memory_es.domain.events import Layer
+from memory_es.pipeline.run import Run
+from memory_es.store.database import Reader, sql
+from memory_es.store.heads import Head
+
+LEASE = timedelta(seconds=10)
+RENEW_SECONDS = 2
+
+log = logging.getLogger(__name__)
+
+
+async def held_until(db: Reader, head: Head, layer: Layer, now: datetime) -> datetime | None:
+    """A time up to which the layer's running run holds its lease; None if nobody holds it now."""
+    if (running := head.state.layer(layer).running) is None:
+        return None
+    until = running.started_at + LEASE
+    if until <= now:
+        params = {"profile": head.profile.id, "layer": layer, "run": running.id}
+        until = max([until, *(row[0] for row in await db.fetch(sql("runs.lease"), params))])
+    return until if until > now else None
+
+
+async def renew(run: Run) -> None:
+    params = {"profile": run.head.profile.id, "layer": run.layer, "run": run.id}
+    started = {"started": run.head.number, "until": run.store.clock() + LEASE}
+    await run.store.db.fetch(sql("runs.renew"), params | started)
+
+
+async def keep_renewing(run: Run) -> None:
+    while True:
+        await asyncio.sleep(RENEW_SECONDS)
+        try:
+            await renew(run)
+        except Unavailable:
+            log.warning("cannot renew the lease of %s", run.id)

@@ -1,0 +1,57 @@
+"""Telling whether a user has stated a fact before, in the same words."""
+
+import hashlib
+import re
+import unicodedata
+from collections import Counter
+
+from memory_es.domain.atoms import Atom
+from memory_es.pipeline.run import Run
+from memory_es.store import atoms
+
+PAGE = 2000
+BYTES_PER_ATOM = 200
+
+_NOISE = re.compile(r"[\s,;!?。、\"'“”‘’]+|[.:]+(?!\w)")
+
+
+def gist(text: str) -> bytes:
+    """The same for statements that differ only in case, spacing and sentence punctuation."""
+    plain = _NOISE.sub("", unicodedata.normalize("NFKC", text).casefold())
+    return hashlib.blake2b(plain.encode(), digest_size=12).digest()
+
+
+class Stated:
+    """The gists of one user's atoms. It is cached, and catches up by event number."""
+
+    def __init__(self) -> None:
+        self.number = 0
+        self._by_atom: dict[str, bytes] = {}
+        self._counts: Counter[bytes] = Counter()
+
+    def __contains__(self, statement: bytes) -> bool:
+        return self._counts[statement] > 0
+
+    def __len__(self) -> int:
+        return len(self._by_atom)
+
+    def update(self, changed: list[str], live: list[Atom]) -> None:
+        self._counts.subtract(self._by_atom.pop(id) for id in changed if id in self._by_atom)
+        fresh = {atom.id: gist(atom.content) for atom in live}
+        self._by_atom |= fresh
+        self._counts.update(fresh.values())
+
+
+async def stated_by(run: Run, user: str) -> Stated:
+    db, head = run.store.db, run.head
+    key = (head.profile.id, head.generation, "stated", user)
+    stated: Stated = run.store.cache.get(key) or Stated()
+    while changes := await atoms.changes(
+        db, head.profile, stated.number, head.number, PAGE, user=user
+    ):
+        ids = list({id for _, id in changes})
+        stated.update(ids, await atoms.find(db, head.profile, head.number, ids=ids))
+        stated.number = changes[-1][0]
+    stated.number = head.number
+    run.store.cache.put(key, stated, BYTES_PER_ATOM * len(stated))
+    return stated

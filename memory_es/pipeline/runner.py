@@ -1,0 +1,172 @@
+"""The life of a run.
+
+A run appends "started", works outside any transaction, and then commits all its changes together
+with "completed", or else only "failed". So nobody sees half a run, and only a completed run moves
+a cursor. Whether a run may start, and whether it may commit, is decided under the profile's lock,
+so any number of processes can try.
+"""
+
+import asyncio
+import logging
+import secrets
+from collections.abc import Mapping
+from contextlib import suppress
+from datetime import datetime
+from typing import NamedTuple
+
+from memory_es.domain import events as e
+from memory_es.domain import schedule
+from memory_es.domain.errors import Conflict, Refusal, Unavailable
+from memory_es.domain.profile import Profile
+from memory_es.domain.text import storable
+from memory_es.domain.workbench import InvalidEdit
+from memory_es.pipeline import l1, l2, l3, leases
+from memory_es.pipeline.extractor import Extractor
+from memory_es.pipeline.run import Commit, Run, Unusable
+from memory_es.settings import Settings
+from memory_es.store import backlog
+from memory_es.store.runs import Status
+from memory_es.store.store import Store
+from memory_es.store.transaction import Change, Origin
+
+PIPELINE = "pipeline"  # the actor of scheduled runs, and of whatever any run writes
+PROMPT_REDOS = 3  # interruptions in a row before a run, too, has to wait
+
+_WORK = {"l1": l1.work, "l2": l2.work, "l3": l3.work}
+
+log = logging.getLogger(__name__)
+
+
+class Busy(Exception):
+    """Another run of this layer holds the lease."""
+
+
+class Outcome(NamedTuple):
+    run_id: str
+    status: Status
+    more: bool = False  # input is left
+    fault: e.Fault | None = None
+    error: str | None = None
+
+
+def new_run_id() -> str:
+    return f"run-{secrets.token_hex(8)}"
+
+
+class Runner:
+    def __init__(self, store: Store, settings: Settings, extractor: Extractor) -> None:
+        self.extractor = extractor
+        self._store, self._settings = store, settings
+
+    async def run_if_due(self, profile: Profile, layer: e.Layer) -> Outcome | None:
+        with suppress(Busy):
+            if run := await self.start(profile, layer, Origin(PIPELINE, new_run_id())):
+                return await self.finish(run)
+        return None
+
+    async def start(
+        self,
+        profile: Profile,
+        layer: e.Layer,
+        origin: Origin,
+        trigger: str | None = None,
+        scope: Mapping[str, str] = {},
+    ) -> Run | None:
+        """Start the run whose id is `origin.cause`. Without a `trigger`, only if one is due."""
+        store, started = self._store, list[Run]()
+
+        async def decide(change: Change) -> None:
+            started.clear()
+            if change.state.layer(layer).running:
+                raise Busy
+            if why := trigger or await self._due(change, layer):
+                change.emit(e.RunStarted(origin.cause, layer, why, self.extractor.name))
+                context = (change.head, store, store.rules, self._settings, trigger is None, scope)
+                started.append(Run(origin.cause, layer, why, *context))
+
+        await self._end_abandoned(profile, layer)
+        await store.write(profile, origin, decide)
+        return started[0] if started else None
+
+    async def finish(self, run: Run) -> Outcome:
+        renewing = asyncio.create_task(leases.keep_renewing(run))
+        try:
+            return await self._commit(run, await _WORK[run.layer](run, self.extractor))
+        except asyncio.CancelledError:
+            with suppress(Refusal, TimeoutError):
+                async with asyncio.timeout(2):
+                    await self._fail(run, "interrupted", "the process was stopped")
+            raise
+        except (Conflict, Unavailable) as error:
+            return await self._fail(run, "interrupted", str(error))
+        except (Unusable, InvalidEdit) as error:
+            return await self._fail(run, "input", str(error))
+        except Exception as error:
+            log.exception("%s run %s failed", run.layer, run.id)
+            return await self._fail(run, "input", f"unexpected {type(error).__name__}")
+        finally:
+            renewing.cancel()
+
+    async def _due(self, change: Change, layer: e.Layer) -> str | None:
+        state, rules, now = change.state, self._store.rules, change.now
+        retry_at = state.layer(layer).retry_at
+        if not rules.extraction or (retry_at and retry_at > now):
+            return None
+        if layer == "l1":
+            sessions = await backlog.sessions(change.db, rules, change.head.profile, 1, due_by=now)
+            return sessions[0].trigger if sessions else None
+        if layer == "l3":
+            return state.persona_trigger
+        if (due := schedule.l2_due(state, rules)) is None or due.at > now:
+            return None
+        if schedule.should_stop(state, rules, now):
+            change.emit(e.TimerStopped())
+            return None
+        return "after_l1" if due.why == "min_interval" else due.why
+
+    async def _end_abandoned(self, profile: Profile, layer: e.Layer) -> None:
+        """Record the end of a run whose worker has died."""
+        if running := (await self._store.head(profile)).state.layer(layer).running:
+
+            async def decide(change: Change) -> None:
+                if await leases.held_until(change.db, change.head, layer, change.now):
+                    raise Busy
+                _emit_failure(change, layer, running.id, "interrupted", "its worker was lost")
+
+            await self._store.write(profile, Origin(PIPELINE, running.id), decide)
+
+    async def _commit(self, run: Run, commit: Commit | None) -> Outcome:
+        async def decide(change: Change) -> None:
+            held = await leases.held_until(change.db, change.head, run.layer, change.now)
+            if not (held and _is_running(change, run.layer, run.id)):
+                raise Conflict("its lease ran out")
+            if change.state.erased != run.head.state.erased:
+                raise Conflict("texts were erased during the run")
+            change.emit(await commit(change) if commit else e.RunSkipped(run.id, run.layer))
+
+        recorded = await self._store.write(run.head.profile, Origin(PIPELINE, run.id), decide)
+        if isinstance(end := recorded[-1].event, e.RunCompleted):
+            return Outcome(run.id, "completed", end.more)
+        return Outcome(run.id, "skipped")
+
+    async def _fail(self, run: Run, fault: e.Fault, error: str) -> Outcome:
+        async def decide(change: Change) -> None:
+            _emit_failure(change, run.layer, run.id, fault, error)
+
+        await self._store.write(run.head.profile, Origin(PIPELINE, run.id), decide)
+        return Outcome(run.id, "failed", fault=fault, error=error)
+
+
+def _is_running(change: Change, layer: e.Layer, run_id: str) -> bool:
+    running = change.state.layer(layer).running
+    return running is not None and running.id == run_id
+
+
+def _emit_failure(change: Change, layer: e.Layer, run_id: str, fault: e.Fault, error: str) -> None:
+    if not _is_running(change, layer, run_id):
+        return  # it has ended already
+    failures = change.state.layer(layer).failures
+    retry_at: datetime | None = change.now + schedule.backoff(failures)
+    if fault == "interrupted" and failures < PROMPT_REDOS:
+        retry_at = None
+    change.emit(e.RunFailed(run_id, layer, fault, change.keep(storable(error)), retry_at))

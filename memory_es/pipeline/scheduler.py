@@ -1,0 +1,127 @@
+"""Waking the runner at the right times.
+
+APScheduler is only the alarm clock. Its jobs are derived from the log, at the start and whenever
+a profile moves, and hold no state: a job that fires only makes us look at the log again. So an
+early or lost alarm is harmless, and a restart forgets nothing.
+"""
+
+import asyncio
+import logging
+from collections.abc import Sequence
+from contextlib import suppress
+from datetime import UTC, datetime, timedelta
+from typing import get_args
+
+from apscheduler.jobstores.base import JobLookupError
+from apscheduler.schedulers.asyncio import AsyncIOScheduler
+
+from memory_es.domain import schedule
+from memory_es.domain.errors import Unavailable
+from memory_es.domain.events import Layer
+from memory_es.domain.profile import Profile
+from memory_es.domain.times import EPOCH
+from memory_es.pipeline.leases import LEASE
+from memory_es.pipeline.runner import Runner
+from memory_es.store import backlog
+from memory_es.store.heads import Head
+from memory_es.store.store import Store
+from memory_es.store.tasks import Tasks
+
+LAYERS: tuple[Layer, ...] = get_args(Layer)
+LOOK_AGAIN = timedelta(seconds=1)
+
+Slot = tuple[Profile, Layer]
+
+log = logging.getLogger(__name__)
+
+
+async def due_times(store: Store, heads: Sequence[Head]) -> dict[Slot, datetime]:
+    """When each layer of these profiles next needs attention, if it does."""
+    rules, now, times = store.rules, store.clock(), {}
+    profiles = [head.profile for head in heads]
+    unread = await backlog.due_times(store.db, rules, profiles) if rules.extraction else {}
+    for head in heads:
+        state, l2 = head.state, schedule.l2_due(head.state, rules)
+        l3 = EPOCH if rules.extraction and state.persona_trigger else None
+        for layer, due in zip(LAYERS, (unread.get(head.profile.id), l2 and l2.at, l3), strict=True):
+            own = state.layer(layer)
+            if own.running:  # in case its worker has died
+                times[head.profile, layer] = max(own.running.started_at + LEASE, now + LOOK_AGAIN)
+            elif due:
+                times[head.profile, layer] = max(due, own.retry_at or due)
+    return times
+
+
+class Scheduler:
+    def __init__(self, store: Store, runner: Runner) -> None:
+        self.alarms = AsyncIOScheduler(
+            timezone=UTC,
+            job_defaults={"misfire_grace_time": None},  # by default a late job is dropped
+        )
+        self._store, self._runner = store, runner
+        self._set: dict[Slot, datetime] = {}
+        self._working: dict[Slot, bool] = {}  # whether its profile has moved meanwhile
+        self._tasks = Tasks()
+        self._room = {layer: asyncio.Semaphore(runner.extractor.limits.runs) for layer in LAYERS}
+
+    def start(self) -> None:
+        self.alarms.start()
+        self._tasks.spawn(self._watch_the_wall_clock())
+
+    async def close(self) -> None:
+        if self.alarms.running:
+            self.alarms.shutdown(wait=False)
+        await self._tasks.close()
+
+    async def plan(self, heads: list[Head]) -> None:
+        times = await due_times(self._store, heads)
+        for slot in [(head.profile, layer) for head in heads for layer in LAYERS]:
+            if slot in self._working:
+                self._working[slot] = True
+            else:
+                self._set_alarm(slot, times.get(slot))
+
+    def _set_alarm(self, slot: Slot, at: datetime | None) -> None:
+        job, current = f"{slot[0].id}/{slot[1]}", self._set.get(slot)
+        if at is None or at <= self._store.clock():
+            if self._set.pop(slot, None):
+                with suppress(JobLookupError):  # it has just fired
+                    self.alarms.remove_job(job)
+            if at is not None:
+                self._begin(slot)
+        elif current is None or at < current:  # an alarm that is too early just looks again
+            self._set[slot] = at
+            self.alarms.add_job(
+                self._ring, "date", run_date=at, args=[slot], id=job, replace_existing=True
+            )
+
+    async def _ring(self, slot: Slot) -> None:
+        self._set.pop(slot, None)
+        self._begin(slot)
+
+    def _begin(self, slot: Slot) -> None:
+        if slot not in self._working:
+            self._working[slot] = False
+            self._tasks.spawn(self._work(slot))
+
+    async def _work(self, slot: Slot) -> None:
+        profile, layer = slot
+        try:
+            async with self._room[layer]:
+                await self._runner.run_if_due(profile, layer)
+            self._working[slot] = True
+            while self._working[slot]:
+                self._working[slot] = False
+                at = (await due_times(self._store, [await self._store.head(profile)])).get(slot)
+        except Exception as error:
+            if not isinstance(error, Unavailable):
+                log.exception("cannot run %s of %s", layer, profile)
+            at = self._store.clock() + LOOK_AGAIN
+        del self._working[slot]
+        self._set_alarm(slot, at)
+
+    async def _watch_the_wall_clock(self) -> None:
+        """The event loop's timers stand still while the host sleeps; due times do not."""
+        while True:
+            await asyncio.sleep(LOOK_AGAIN.total_seconds())
+            self.alarms.wakeup()

@@ -1,0 +1,1 @@
+"""Events to tables. Live appends and replay run the same code."""

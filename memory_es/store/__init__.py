@@ -1,0 +1,1 @@
+"""PostgreSQL: the schema, the one append path, reads and the embedded server."""

@@ -1,0 +1,59 @@
+"""The messages that L1 has not read yet, and when they are due."""
+
+from collections.abc import Iterable, Sequence
+from datetime import datetime
+from typing import Any
+
+from msgspec import Struct
+
+from memory_es.domain.messages import Message
+from memory_es.domain.profile import Profile
+from memory_es.domain.rules import Rules
+from memory_es.store.database import Reader, array, as_json, sql
+from memory_es.store.log import conditions
+
+_FILTERS = {
+    "due_by": "due <= %(due_by)s",
+    "user": "user_id = %(user)s",
+    "session": "session_id = %(session)s",
+}
+
+
+class Session(Struct, frozen=True):
+    user: str
+    session: str
+    cursor: int  # the last message read
+    goal: int  # the last message waiting
+    trigger: str
+
+
+def _params(rules: Rules, profiles: Iterable[Profile]) -> dict[str, Any]:
+    return {
+        "profiles": array(profile.id for profile in profiles),
+        "idle": float(rules.l1_idle),
+        "warmup": rules.warmup,
+        "every": rules.every_n_turns,
+    }
+
+
+async def due_times(db: Reader, rules: Rules, profiles: Iterable[Profile]) -> dict[str, datetime]:
+    """By profile id, for those that have unread turns."""
+    query = sql("backlog.due_times", pending=sql("backlog.pending"))
+    return dict(await db.fetch(query, _params(rules, profiles)))
+
+
+async def sessions(
+    db: Reader, rules: Rules, profile: Profile, limit: int, **filters: datetime | str | None
+) -> list[Session]:
+    """The sessions with unread turns, those furthest behind first."""
+    where = conditions(_FILTERS, filters)
+    query = sql("backlog.sessions", pending=sql("backlog.pending"), filters=where)
+    rows = await db.fetch(query, _params(rules, [profile]) | {"limit": limit} | filters)
+    return [Session(*row) for row in rows]
+
+
+async def unread(db: Reader, profile: Profile, of: Sequence[Session], limit: int) -> list[Message]:
+    """Up to `limit` messages of each session, in order of arrival. Deleted ones have no content."""
+    params = {"profile": profile.id, "sessions": as_json(of), "limit": limit}
+    rows = await db.fetch(sql("backlog.unread"), params)
+    return [Message(*row[:5], row[5] or "", *row[6:]) for row in rows]  # type: ignore[call-arg]

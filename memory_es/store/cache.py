@@ -1,0 +1,31 @@
+"""One size-bounded cache for all profiles. Every key starts with a profile's id and generation."""
+
+from operator import itemgetter
+from typing import Any
+
+from cachetools import LRUCache
+
+MAX_BYTES = 64 << 20
+OVERHEAD = 300  # roughly what a small Python object with its parts takes
+
+Key = tuple[Any, ...]
+
+
+class Cache:
+    def __init__(self) -> None:
+        self._items: LRUCache[Key, tuple[Any, int]] = LRUCache(MAX_BYTES, getsizeof=itemgetter(1))
+
+    def get(self, key: Key) -> Any:
+        found = self._items.get(key)
+        return found and found[0]
+
+    def put(self, key: Key, value: object, size: int) -> None:
+        if size <= MAX_BYTES // 2:
+            self._items[key] = (value, size + OVERHEAD)
+
+    def drop(self, key: Key) -> None:
+        self._items.pop(key, None)
+
+    def forget(self, profile_id: str) -> None:
+        for key in [key for key in self._items if key[0] == profile_id]:
+            del self._items[key]

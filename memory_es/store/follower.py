@@ -1,0 +1,71 @@
+"""Tells this process which profiles have moved, whoever moved them."""
+
+import asyncio
+import logging
+from collections.abc import Awaitable, Callable
+from contextlib import suppress
+
+from memory_es.domain.profile import SYSTEM
+from memory_es.store import feed
+from memory_es.store.heads import PAGE, Head, all_heads, read_heads
+from memory_es.store.store import Store
+
+POLL_SECONDS = 0.25  # for the appends of other processes
+PAUSE_SECONDS = 0.05  # lets appends pile up, so that following costs little under load
+
+Listener = Callable[[list[Head]], Awaitable[None]]
+
+log = logging.getLogger(__name__)
+
+
+class Follower:
+    """Listeners hear of every profile at the start and when the rules change, then of each move."""
+
+    def __init__(self, store: Store, listeners: list[Listener]) -> None:
+        self.failure: str | None = None
+        self._store, self._listeners = store, listeners
+        self._position = 0
+        self._rules: object = None
+        self._generations: dict[str, int] = {}
+
+    async def run(self, recover: Callable[[], Awaitable[None]]) -> None:
+        appended = self._store.writer.appended
+        while True:
+            appended.clear()
+            try:
+                if self.failure:
+                    await recover()
+                await self.step()
+                self.failure = None
+            except Exception as error:
+                if self.failure is None:
+                    log.warning("cannot follow the log: %r", error)
+                self.failure = type(error).__name__
+            await asyncio.sleep(PAUSE_SECONDS)
+            with suppress(TimeoutError):
+                async with asyncio.timeout(POLL_SECONDS):
+                    await appended.wait()
+
+    async def step(self) -> None:
+        db = self._store.db
+        end = await feed.advance(db)
+        if self._rules is not None and end == self._position:
+            return
+        await self._store.heads.of(SYSTEM)
+        if (rules := self._store.rules) != self._rules or end < self._position:
+            async for heads in all_heads(db):
+                await self._tell(heads)
+            self._rules, self._position = rules, end
+        while self._position < end and (moves := await feed.after(db, self._position, PAGE)):
+            moved = await read_heads(db, {move.profile_id for move in moves} - {SYSTEM.id})
+            await self._tell(list(moved.values()))
+            self._position = moves[-1].position
+
+    async def _tell(self, heads: list[Head]) -> None:
+        for head in heads:
+            profile_id = head.profile.id
+            if head.generation != self._generations.get(profile_id, 0):
+                self._generations[profile_id] = head.generation
+                self._store.cache.forget(profile_id)  # erased text must not linger in memory
+        for listener in self._listeners:
+            await listener([head for head in heads if head.is_projected])

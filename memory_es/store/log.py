@@ -1,0 +1,81 @@
+"""Reading events and their texts."""
+
+from collections.abc import AsyncIterator, Iterable, Mapping
+from datetime import datetime
+from functools import cache
+from typing import Any
+
+import msgspec
+
+from memory_es.domain.errors import Invalid
+from memory_es.domain.events import EVENT_TYPES, Event, Recorded
+from memory_es.domain.profile import Profile
+from memory_es.domain.times import through
+from memory_es.store.database import Reader, array, sql
+
+PAGE = 500
+
+_FILTERS = {
+    "types": "type = ANY (%(types)s)",
+    "actor": "actor = %(actor)s",
+    "cause": "cause = %(cause)s",
+    "start": "at >= %(start)s",
+    "end": "at <= %(end)s",
+}
+
+
+def conditions(known: Mapping[str, str], values: Mapping[str, object]) -> str:
+    """The SQL conditions of those filters that have a value."""
+    return "".join(f" AND {known[name]}" for name in known if values.get(name) is not None)
+
+
+def decode(event_type: str, version: int, data: str) -> Event:
+    """An event in today's shape, whichever version was stored."""
+    kind = EVENT_TYPES[event_type]
+    if version == kind.schema_version:
+        return _decoder(kind).decode(data)
+    if version > kind.schema_version:
+        raise ValueError(f"{event_type} version {version} was written by a newer memory-es")
+    fields = msgspec.json.decode(data)
+    for older in range(version, kind.schema_version):
+        fields = kind.upcast(older, fields)
+    return msgspec.convert(fields, kind)
+
+
+@cache
+def _decoder(kind: type[Event]) -> msgspec.json.Decoder[Event]:
+    return msgspec.json.Decoder(kind)
+
+
+async def events(
+    db: Reader, profile: Profile, after: int, last: int, limit: int | None = None, **filters: Any
+) -> list[Recorded]:
+    """The events with `after` < number <= `last` that pass the filters, oldest first."""
+    params = {"profile": profile.id, "after": after, "through": last, "limit": limit} | filters
+    rows = await db.fetch(sql("log.events", filters=conditions(_FILTERS, filters)), params)
+    return [Recorded(row[0], row[1], row[2], row[3], decode(*row[4:])) for row in rows]
+
+
+async def pages(
+    db: Reader, profile: Profile, after: int, last: int, **filters: Any
+) -> AsyncIterator[list[Recorded]]:
+    while after < last and (page := await events(db, profile, after, last, PAGE, **filters)):
+        yield page
+        after = page[-1].number
+
+
+async def texts(db: Reader, profile: Profile, ids: Iterable[int]) -> dict[int, str]:
+    """The texts with these ids, less those that were erased."""
+    return dict(await db.fetch(sql("log.texts"), {"profile": profile.id, "ids": array(ids)}))
+
+
+async def resolve(db: Reader, profile: Profile, as_of: int | datetime) -> int:
+    """The number of the last event to show. It ends a commit, so no part of one is shown."""
+    if isinstance(as_of, datetime):
+        params = {"profile": profile.id, "at": through(as_of)}
+        rows = await db.fetch(sql("log.commit_at_time"), params)
+    else:
+        rows = await db.fetch(sql("log.commit_at_number"), {"profile": profile.id, "number": as_of})
+        if as_of and not rows:
+            raise Invalid(f"as_of: this profile has no event {as_of}")
+    return int(rows[0][0]) if rows else 0

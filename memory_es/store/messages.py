@@ -1,0 +1,65 @@
+"""Reading L0. `number` is the last event to take into account."""
+
+from datetime import datetime
+from typing import TypedDict, Unpack
+
+from memory_es.domain.messages import Message
+from memory_es.domain.profile import Profile
+from memory_es.store.database import Reader, sql
+from memory_es.store.log import conditions
+
+
+class Filters(TypedDict, total=False):
+    user: str | None
+    session: str | None
+    sessions: list[str] | None
+    task: str | None
+    ids: list[str] | None
+    start: datetime | None
+    end: datetime | None
+
+
+_FILTERS = {
+    "user": "m.user_id = %(user)s",
+    "session": "m.session_id = %(session)s",
+    "sessions": "m.session_id = ANY (%(sessions)s)",
+    "task": "m.task_id = %(task)s",
+    "ids": "m.id = ANY (%(ids)s)",
+    "start": "m.said_at >= %(start)s",
+    "end": "m.said_at <= %(end)s",
+}
+_NEWEST_FIRST = "ORDER BY m.said_at DESC, m.content DESC LIMIT %(limit)s OFFSET %(offset)s"
+
+
+async def find(
+    db: Reader,
+    profile: Profile,
+    number: int,
+    limit: int | None = None,
+    offset: int = 0,
+    **filters: Unpack[Filters],
+) -> list[Message]:
+    """Newest first, by message time."""
+    query = sql("messages.select", filters=conditions(_FILTERS, filters), order=_NEWEST_FIRST)
+    params = {"profile": profile.id, "number": number, "limit": limit, "offset": offset, **filters}
+    return [Message(*row) for row in await db.fetch(query, params)]
+
+
+async def count(db: Reader, profile: Profile, number: int, **filters: Unpack[Filters]) -> int:
+    where, params = (
+        conditions(_FILTERS, filters),
+        {"profile": profile.id, "number": number, **filters},
+    )
+    if all(value is None for name, value in filters.items() if name not in ("user", "session")):
+        ((current, total),) = await db.fetch(sql("messages.counted", filters=where), params)
+        if current:
+            return int(total)
+    return int((await db.fetch(sql("messages.count", filters=where), params))[0][0])
+
+
+async def live_ids(
+    db: Reader, profile: Profile, **filters: Unpack[Filters]
+) -> list[tuple[str, str]]:
+    """The session and id of each message that is not deleted, in order of arrival."""
+    query = sql("messages.ids", filters=conditions(_FILTERS, filters))
+    return await db.fetch(query, {"profile": profile.id, **filters})

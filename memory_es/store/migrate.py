@@ -1,0 +1,120 @@
+"""Bringing a database up to date, and giving the server a login that cannot rewrite the log."""
+
+import secrets
+from importlib.resources import files
+from pathlib import Path
+from typing import Any
+
+import psycopg
+from psycopg.conninfo import make_conninfo
+from psycopg.sql import SQL, Identifier, Literal
+
+from memory_es.domain.errors import SetupError
+from memory_es.store.database import sql
+
+OLDEST_SERVER = 150000
+
+# A wheel holds the folder inside the package; a checkout, beside it.
+_PACKAGE = Path(str(files("memory_es")))
+MIGRATIONS = next(
+    p for p in (_PACKAGE / "migrations", _PACKAGE.parent / "migrations") if p.is_dir()
+)
+REVISIONS = sorted(path.name.split("_")[0] for path in (MIGRATIONS / "versions").glob("[0-9]*.py"))
+
+Owner = psycopg.Connection[Any]
+
+
+def libpq_url(url: str) -> str:
+    """Accept SQLAlchemy's spelling of a URL too."""
+    return url.replace("postgresql+psycopg://", "postgresql://", 1)
+
+
+def connect(conninfo: str) -> Owner:
+    try:
+        return psycopg.connect(libpq_url(conninfo), connect_timeout=10, client_encoding="utf8")
+    except psycopg.OperationalError as error:
+        raise SetupError(
+            f"cannot connect to the database: {' '.join(str(error).split())}"
+        ) from None
+    except psycopg.ProgrammingError:
+        raise SetupError("MEMORY_ES_DATABASE_URL is not a PostgreSQL URL") from None
+
+
+def prepare(conninfo: str, server_role: str | None = None) -> str:
+    """Migrate if need be, and return how the server is to connect.
+
+    An owner's login is exchanged for a restricted one, which is made on first use. With
+    `server_role`, that existing role gets the server's rights instead. Any other login is used
+    as it is.
+    """
+    with connect(conninfo) as db:
+        if db.info.server_version < OLDEST_SERVER:
+            raise SetupError("the database must be PostgreSQL 15 or later")
+        if db.info.parameter_status("server_encoding") != "UTF8":
+            raise SetupError("the database must have the encoding UTF8")
+        try:
+            db.execute(sql("setup.lock"))
+            login = _prepare(db, conninfo, server_role)
+        except psycopg.errors.InsufficientPrivilege as error:
+            raise SetupError(
+                f"the database refused: {error.diag.message_primary}. Use a login that owns the "
+                "database and has CREATEROLE, or run `memory-es migrate --server-role ROLE` as "
+                "the owner and give the server that role's URL"
+            ) from None
+        except psycopg.errors.UndefinedObject as error:
+            raise SetupError(f"the database refused: {error.diag.message_primary}") from None
+    return make_conninfo(libpq_url(conninfo), **login)
+
+
+def _prepare(db: Owner, conninfo: str, server_role: str | None) -> dict[str, Any]:
+    revision = _revision(db)
+    if revision is not None and revision not in REVISIONS:
+        raise SetupError(
+            f"the database is at revision {revision}, newer than this memory-es knows "
+            f"({REVISIONS[-1]}); upgrade memory-es"
+        )
+    if revision != REVISIONS[-1]:
+        upgrade(conninfo)
+    if db.execute(sql("setup.is_owner")).fetchall() != [(True,)]:
+        return {}
+    login = {} if server_role else _server_login(db)
+    role = Identifier(server_role or login["user"])
+    db.execute(SQL(sql("setup.grants", role="{role}")).format(role=role))
+    return login
+
+
+def _revision(db: Owner) -> str | None:
+    if db.execute("SELECT to_regclass('public.alembic_version')").fetchall() == [(None,)]:
+        return None
+    row = db.execute("SELECT version_num FROM public.alembic_version").fetchone()
+    return row and row[0]
+
+
+def upgrade(conninfo: str) -> None:
+    from alembic import command
+    from alembic.config import Config
+    from sqlalchemy.exc import DBAPIError
+
+    config = Config(attributes={"conninfo": conninfo})
+    config.set_main_option("script_location", str(MIGRATIONS).replace("%", "%%"))
+    try:
+        command.upgrade(config, "head")
+    except DBAPIError as error:
+        raise SetupError(f"cannot migrate the database: {error.orig}") from None
+
+
+def _server_login(db: Owner) -> dict[str, str]:
+    """Roles belong to a cluster, not a database, so a restored dump gets a new one here."""
+    if found := db.execute(sql("setup.login")).fetchone():
+        return {"user": found[0], "password": found[1]}
+    role, password = f"memory_es_server_{secrets.token_hex(4)}", secrets.token_urlsafe(32)
+    verifier = db.pgconn.encrypt_password(password.encode(), role.encode(), b"scram-sha-256")
+    create = SQL("CREATE ROLE {} LOGIN PASSWORD {}")
+    db.execute(create.format(Identifier(role), Literal(verifier.decode())))
+    db.execute(
+        SQL("GRANT CONNECT, TEMP ON DATABASE {} TO {}").format(
+            *map(Identifier, (db.info.dbname, role))
+        )
+    )
+    db.execute(sql("setup.keep_login"), {"role": role, "password": password})
+    return {"user": role, "password": password}

@@ -1,0 +1,42 @@
+"""Reading the list of runs."""
+
+from datetime import datetime
+from typing import Literal
+
+from msgspec import Struct
+
+from memory_es.domain.events import Fault, Layer
+from memory_es.domain.profile import Profile
+from memory_es.store.database import Reader, sql
+from memory_es.store.log import conditions
+
+Status = Literal["running", "completed", "skipped", "failed"]
+
+_FILTERS = {
+    "id": "r.id = %(id)s",
+    "layer": "r.layer = %(layer)s",
+    "status": "r.status = %(status)s",
+}
+
+
+class RunRecord(Struct, frozen=True):
+    id: str
+    layer: Layer
+    status: Status
+    trigger: str
+    extractor: str
+    started: int  # event numbers
+    started_at: datetime
+    ended: int | None
+    ended_at: datetime | None
+    fault: Fault | None
+    error: str | None
+
+
+async def find(
+    db: Reader, profile: Profile, limit: int, offset: int = 0, **filters: str | None
+) -> list[RunRecord]:
+    """Newest first."""
+    params = {"profile": profile.id, "limit": limit, "offset": offset, **filters}
+    rows = await db.fetch(sql("runs.select", filters=conditions(_FILTERS, filters)), params)
+    return [RunRecord(*row) for row in rows]

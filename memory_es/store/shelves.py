@@ -1,0 +1,117 @@
+"""Reading scenes: the index of a profile, and the bodies of its revisions."""
+
+from collections.abc import Iterable, Sequence
+from datetime import datetime
+from typing import Any
+
+from msgspec import Struct
+
+from memory_es.domain.events import BackupKind, BackupTaken, Revision, TextId
+from memory_es.domain.profile import Profile
+from memory_es.domain.scenes import EMPTY, Block, Entry, Scene, Shelf
+from memory_es.store import log
+from memory_es.store.cache import OVERHEAD, Cache, Key
+from memory_es.store.database import Reader, array, as_json, sql
+from memory_es.store.heads import Head
+
+
+class Backup(Struct, frozen=True):
+    kind: BackupKind
+    index: int
+    number: int
+    at: datetime
+    cause: str
+    size: int
+
+
+class Shelves:
+    """The scenes of one profile, as of `head` or later."""
+
+    def __init__(self, db: Reader, cache: Cache, head: Head) -> None:
+        self._db, self._cache, self._head = db, cache, head
+        self._profile = head.profile
+
+    async def current(self) -> Shelf:
+        shelf: Shelf = self._cache.get(self._key("shelf")) or Shelf()
+        if shelf.number < (wanted := self._head.state.documents):
+            entries = await self._entries("changed_since", number=shelf.number)
+            shelf = shelf.with_entries(entries, max([wanted, *(e.number for e in entries)]))
+            self.remember(shelf)
+        return shelf
+
+    async def as_of(self, number: int) -> Shelf:
+        return Shelf().with_entries(await self._entries("as_of", number=number), number)
+
+    async def revisions(self, wanted: Sequence[Revision]) -> list[Entry]:
+        return await self._entries("by_version", revisions=as_json(wanted))
+
+    async def scene(self, entry: Entry) -> Scene:
+        return (await self.scenes([entry]))[0]
+
+    async def scenes(self, entries: Sequence[Entry]) -> list[Scene]:
+        found = {entry.number: self._cache.get(self._key(entry.number)) for entry in entries}
+        if missing := [entry for entry in entries if found[entry.number] is None]:
+            params = {"profile": self._profile.id, "numbers": array(e.number for e in missing)}
+            lines = dict(await self._db.fetch(sql("scenes.lines"), params))
+            blocks = await _blocks(self._db, self._profile, set().union(*lines.values()))
+            for entry in missing:
+                body = tuple([blocks[line] for line in lines[entry.number] if line in blocks])
+                found[entry.number] = Scene(entry, body)
+            self.remember(None, [found[entry.number] for entry in missing])
+        return [found[entry.number] for entry in entries]
+
+    async def backups(self, kind: BackupKind, limit: int, newest: int = 2**31 - 1) -> list[Backup]:
+        params = {"profile": self._profile.id, "kind": kind, "limit": limit, "newest": newest}
+        return [Backup(*row) for row in await self._db.fetch(sql("scenes.backups"), params)]
+
+    async def contents(self, backup: Backup) -> list[Entry]:
+        (recorded,) = await log.events(self._db, self._profile, backup.number - 1, backup.number)
+        assert isinstance(recorded.event, BackupTaken)
+        return await self.revisions(recorded.event.revisions)
+
+    def remember(self, shelf: Shelf | None, scenes: Iterable[Scene] = ()) -> None:
+        """Cache what is known to be committed."""
+        if shelf is not None:
+            self._cache.put(self._key("shelf"), shelf, 4 * OVERHEAD * len(shelf.paths))
+        for scene in scenes:
+            size = sum([OVERHEAD + len(block.text) for block in scene.blocks])
+            self._cache.put(self._key(scene.entry.number), scene, size)
+
+    def _key(self, what: str | int) -> Key:
+        return (self._profile.id, self._head.generation, what)
+
+    async def _entries(self, which: str, **params: Any) -> list[Entry]:
+        query = sql("scenes.entries", chosen=sql(f"scenes.{which}"))
+        rows = await self._db.fetch(query, {"profile": self._profile.id} | params)
+        blocks = await _blocks(self._db, self._profile, {text for r in rows for text in r[-2:]})
+        return [_entry(row, blocks) for row in rows]
+
+
+def _entry(row: Any, blocks: dict[int, Block]) -> Entry:
+    scene, version, number, created, updated, heat, by_person, cites, removed = row[:9]
+    heading, name, summary = row[9:]
+    return Entry(
+        id=scene,
+        name=blocks.get(name) or Block(f"erased-{name}.md", id=name, text_id=TextId(name)),
+        version=version,
+        number=number,
+        created_at=created,
+        updated_at=updated,
+        summary=blocks.get(summary, EMPTY),
+        heading=heading or "",
+        heat=heat,
+        by_person=by_person,
+        cites=cites,
+        removed=removed,
+    )
+
+
+async def _blocks(db: Reader, profile: Profile, ids: set[int]) -> dict[int, Block]:
+    """Blocks by text id, less those whose text was erased."""
+    params = {"profile": profile.id, "ids": array(ids)}
+    rows = await db.fetch(sql("scenes.blocks"), params) if ids else []
+    return {0: EMPTY} | {
+        text_id: Block(text, tuple(atoms or ()), by_person, block_id, text_id)
+        for text, atoms, by_person, block_id, text_id in rows
+        if text is not None
+    }

@@ -1,0 +1,76 @@
+-- name: heads
+SELECT s.profile_id, s.instance, s.team, s.agent, s.personal, s.number, s.generation,
+       (SELECT p.state::text FROM derived.profiles p WHERE p.profile_id = s.profile_id)
+FROM log.streams s
+WHERE s.profile_id = ANY (%(ids)s::uuid[]) AND s.number > 0;
+
+-- name: all_heads
+SELECT s.profile_id, s.instance, s.team, s.agent, s.personal, s.number, s.generation,
+       (SELECT p.state::text FROM derived.profiles p WHERE p.profile_id = s.profile_id)
+FROM log.streams s
+WHERE s.profile_id > %(after)s AND s.number > 0 AND s.instance <> ''
+ORDER BY s.profile_id
+LIMIT %(limit)s;
+
+-- name: lock
+-- An upsert, since it also covers new profiles and works across shards. The rows come sorted, so
+-- two processes cannot wait for each other. The state is as of before the wait, and may be stale.
+INSERT INTO log.streams AS s
+    (profile_id, instance, team, agent, personal, number, last_text, generation, at, hash)
+SELECT id, instance, team, agent, personal, 0, 0, 0, 'epoch', ''
+FROM json_to_recordset(%(profiles)s::json)
+    AS given (id uuid, instance text, team text, agent text, personal boolean)
+ON CONFLICT (profile_id) DO UPDATE SET number = s.number
+RETURNING s.profile_id, s.number, s.generation, s.last_text, s.at, s.hash,
+          (SELECT p.state::text FROM derived.profiles p WHERE p.profile_id = s.profile_id);
+
+-- name: events
+SELECT number, at, actor, cause, type, schema_version, data::text
+FROM log.events
+WHERE profile_id = %(profile)s AND number > %(after)s AND number <= %(through)s {filters}
+ORDER BY number
+LIMIT %(limit)s;
+
+-- name: texts
+SELECT id, body FROM log.texts WHERE profile_id = %(profile)s AND id = ANY (%(ids)s::bigint[]);
+
+-- name: erase_texts
+DELETE FROM log.texts WHERE profile_id = %(profile)s AND id = ANY (%(ids)s::bigint[]);
+
+-- name: requests
+SELECT given.id, given.key, e.commit_start, e.number,
+       (SELECT body FROM log.texts t WHERE t.profile_id = given.id AND t.id = e.request_text)
+FROM json_to_recordset(%(requests)s::json) AS given (id uuid, key text)
+CROSS JOIN LATERAL (
+    SELECT commit_start, number, request_text FROM log.events
+    WHERE profile_id = given.id AND request_key = given.key
+    LIMIT 1
+) e;
+
+-- name: commit_at_number
+SELECT commit_end FROM log.events WHERE profile_id = %(profile)s AND number = %(number)s;
+
+-- name: commit_at_time
+SELECT coalesce(max(number), 0) FROM log.events
+WHERE profile_id = %(profile)s AND at = (
+    SELECT max(at) FROM log.events WHERE profile_id = %(profile)s AND at <= %(at)s
+)
+GROUP BY at;
+
+-- name: chain
+SELECT number, commit_start, commit_end, at, last_text, schema_version, type, actor, cause, data,
+       request_key, request_text, digests, hash
+FROM log.events
+WHERE profile_id = %(profile)s AND number > %(after)s
+ORDER BY number
+LIMIT %(limit)s;
+
+-- name: salted_texts
+SELECT id, salt, body FROM log.texts
+WHERE profile_id = %(profile)s AND id > %(after)s AND id <= %(through)s;
+
+-- name: stream
+SELECT number, last_text, hash FROM log.streams WHERE profile_id = %(profile)s;
+
+-- name: next_generation
+UPDATE log.streams SET generation = generation + 1 WHERE profile_id = %(profile)s RETURNING number;

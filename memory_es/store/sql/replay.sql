@@ -1,0 +1,7 @@
+-- name: differences
+SELECT CASE WHEN stored.profile_id IS NOT NULL THEN to_jsonb(stored) END,
+       CASE WHEN rebuilt.profile_id IS NOT NULL THEN to_jsonb(rebuilt) END
+FROM (SELECT * FROM derived.{table} WHERE profile_id = %(profile)s) stored
+FULL JOIN (SELECT * FROM pg_temp.{table} WHERE profile_id = %(profile)s) rebuilt USING ({key})
+WHERE stored IS DISTINCT FROM rebuilt
+LIMIT %(limit)s;

@@ -1,0 +1,68 @@
+"""The store as the layers above see it."""
+
+from collections.abc import Awaitable, Callable
+from datetime import datetime
+
+from memory_es.domain.events import Recorded
+from memory_es.domain.profile import SYSTEM, Profile
+from memory_es.domain.rules import Rules
+from memory_es.domain.system import RulesChanged, System
+from memory_es.store.cache import Cache
+from memory_es.store.database import Database
+from memory_es.store.heads import Head, Heads, catch_up
+from memory_es.store.shelves import Shelves
+from memory_es.store.transaction import Change, Origin, Project
+from memory_es.store.writer import Writer
+
+Clock = Callable[[], datetime]
+
+
+class Store:
+    def __init__(self, db: Database, project: Project, clock: Clock) -> None:
+        self.db = db
+        self.clock = clock
+        self.cache = Cache()
+        self.heads = Heads(db)
+        self.writer = Writer(db, self.cache, project, clock)
+        self.write = self.writer.write
+
+    @property
+    def system(self) -> System:
+        return self.heads.system
+
+    @property
+    def rules(self) -> Rules:
+        assert self.system.rules
+        return self.system.rules
+
+    async def head(self, profile: Profile) -> Head:
+        head = await self.heads.of(profile)
+        head.check_projected()
+        return head
+
+    def shelves(self, head: Head) -> Shelves:
+        return Shelves(self.db, self.cache, head)
+
+    async def write_system(
+        self, origin: Origin, decide: Callable[[Change, System], Awaitable[object]]
+    ) -> list[Recorded]:
+        async def with_system(change: Change) -> None:
+            await decide(change, await catch_up(change.db, self.system, change.head.number))
+
+        recorded = await self.write(SYSTEM, origin, with_system, alone=True)
+        await self.heads.of(SYSTEM)
+        return recorded
+
+    async def log_rules(self, origin: Origin, rules: Rules, *, replace: bool) -> None:
+        """Make `rules` those of every process; without `replace`, only if there are none yet."""
+
+        def wanted(system: System) -> bool:
+            return system.rules is None or (replace and system.rules != rules)
+
+        async def decide(change: Change, system: System) -> None:
+            if wanted(system):
+                change.emit(RulesChanged(rules))
+
+        await self.heads.of(SYSTEM)
+        if wanted(self.system):
+            await self.write_system(origin, decide)

@@ -1,0 +1,166 @@
+"""The one append path, with group commit.
+
+Commands wait in a queue; one task takes all that have arrived and commits them together.
+
+- A command is answered only after the commit, and so is a refusal: it may rest on an earlier
+  command of the same batch.
+- If a batch fails before its commit, nothing of it is stored. Its commands are then tried one by
+  one in a side lane per profile, so a bad or blocked one holds up no neighbour.
+- If the commit itself fails, the outcome is unknown. It is never repeated; the caller is told.
+"""
+
+import asyncio
+import logging
+from collections.abc import Callable
+from dataclasses import dataclass
+from datetime import datetime
+from itertools import groupby
+
+import psycopg
+
+from memory_es.domain.errors import Unavailable
+from memory_es.domain.events import Recorded
+from memory_es.domain.profile import Profile
+from memory_es.store.cache import Cache
+from memory_es.store.database import Database, away
+from memory_es.store.tasks import Tasks
+from memory_es.store.transaction import Decide, Origin, Project, Spoiled, Transaction
+
+MAX_BATCH = 256
+MAX_QUEUED = 4096
+MAX_HELD_PER_PROFILE = 256
+SIDE_LANES = 6
+BATCH_PATIENCE = "250ms"  # how long to wait for a profile that another process has locked
+LANE_PATIENCE = "30s"
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(slots=True)
+class Command:
+    profile: Profile
+    origin: Origin
+    decide: Decide
+    alone: bool
+    result: "asyncio.Future[list[Recorded]]"
+
+    def settle(self, outcome: list[Recorded] | BaseException) -> None:
+        if self.result.done():
+            return
+        if isinstance(outcome, BaseException):
+            self.result.set_exception(outcome)
+        else:
+            self.result.set_result(outcome)
+
+
+class Writer:
+    def __init__(
+        self, db: Database, cache: Cache, project: Project, clock: Callable[[], datetime]
+    ) -> None:
+        self.appended = asyncio.Event()
+        self._db, self._cache, self._project, self._clock = db, cache, project, clock
+        self._queue: list[Command] = []
+        self._held: dict[Profile, list[Command]] = {}  # behind the side lane of their profile
+        self._lanes = asyncio.Semaphore(SIDE_LANES)
+        self._draining = False
+        self._tasks = Tasks()
+
+    def write(
+        self, profile: Profile, origin: Origin, decide: Decide, *, alone: bool = False
+    ) -> "asyncio.Future[list[Recorded]]":
+        """Append what `decide` emits. It may be called again, if its batch is rolled back.
+
+        A slow command should go `alone`: it then has a transaction of its own.
+        """
+        held = len(self._held.get(profile, ()))
+        if len(self._queue) >= MAX_QUEUED or held >= MAX_HELD_PER_PROFILE:
+            raise Unavailable("too many writes are waiting; try again")
+        future: asyncio.Future[list[Recorded]] = asyncio.get_running_loop().create_future()
+        self._enqueue([Command(profile, origin, decide, alone, future)])
+        return future
+
+    async def close(self) -> None:
+        await self._tasks.close(grace=2)
+
+    def _enqueue(self, commands: list[Command]) -> None:
+        self._queue += commands
+        if self._queue and not self._draining:
+            self._draining = True
+            self._tasks.spawn(self._drain())
+
+    async def _drain(self) -> None:
+        while self._queue:
+            taken, self._queue = self._queue[:MAX_BATCH], self._queue[MAX_BATCH:]
+            batch = []
+            for command in taken:
+                if command.profile in self._held:
+                    self._held[command.profile].append(command)
+                elif command.alone:
+                    self._set_aside([command])
+                else:
+                    batch.append(command)
+            try:
+                await self._commit(batch, BATCH_PATIENCE)
+            except Exception:
+                batch.sort(key=lambda command: command.profile.id)
+                for _, commands in groupby(batch, key=lambda command: command.profile):
+                    self._set_aside(list(commands))
+        self._draining = False
+
+    def _set_aside(self, commands: list[Command]) -> None:
+        if (profile := commands[0].profile) in self._held:
+            self._held[profile] += commands
+        else:
+            self._held[profile] = []
+            self._tasks.spawn(self._lane(profile, commands))
+
+    async def _lane(self, profile: Profile, commands: list[Command]) -> None:
+        async with self._lanes:
+            for position, command in enumerate(commands):
+                try:
+                    await self._commit([command], LANE_PATIENCE)
+                except psycopg.OperationalError as error:
+                    locked = isinstance(error, psycopg.errors.LockNotAvailable)
+                    busy = Unavailable("the profile is locked by a long operation; try again")
+                    for waiting in commands[position:]:
+                        waiting.settle(busy if locked else away())
+                    break
+                except Exception as error:
+                    command.settle(error)
+        self._enqueue(self._held.pop(profile))
+
+    async def _commit(self, batch: list[Command], patience: str) -> None:
+        """Settle every command, or else raise with nothing stored and nothing settled."""
+        if not (batch := [command for command in batch if not command.result.done()]):
+            return
+        outcomes: list[list[Recorded] | BaseException] = []
+        try:
+            async with self._db.connect() as connection:
+                await connection.run(f"BEGIN; SET LOCAL lock_timeout = '{patience}'")
+                transaction = Transaction(connection, self._cache, self._project)
+                await transaction.lock([(command.profile, command.origin) for command in batch])
+                for command in batch:
+                    outcomes.append(await self._decide(transaction, command))
+                if await transaction.write():
+                    try:
+                        await connection.run("COMMIT")
+                    except psycopg.Error as error:
+                        log.warning("a commit's outcome is unknown: %s", type(error).__name__)
+                        raise Unavailable(
+                            "the database was lost during the commit, so the write may or may not "
+                            "be stored; repeating it with the same idempotency_key is safe"
+                        ) from error
+                    transaction.publish()
+                    self.appended.set()
+        except Unavailable as error:
+            outcomes = [error] * len(batch)
+        for command, outcome in zip(batch, outcomes, strict=True):
+            command.settle(outcome)
+
+    async def _decide(self, tx: Transaction, command: Command) -> list[Recorded] | BaseException:
+        try:
+            return await tx.decide(command.profile, command.origin, command.decide, self._clock())
+        except (psycopg.Error, Spoiled):
+            raise
+        except Exception as error:
+            return error
