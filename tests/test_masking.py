@@ -1,0 +1,108 @@
+import random
+
+import pytest
+
+from memory_es.domain.masking import MASK, mask
+
+# Put together here, so that no scanner takes this file for a leak.
+BODY = "a1B2c3D4e5F6g7H8i9J0k1L2m3N4o5P6q7R8"
+PREFIXES = "sk- sk-ant-api03- sk-proj- sk_live_ ghp_ github_pat_ glpat- xoxb- hf_ npm_ mes_ AIza"
+TOKENS = [
+    *(prefix + BODY for prefix in PREFIXES.split()),
+    "sk-demo-0000aaaa1111bbbb2222",
+    "sk-" + "abcdefghijklmnopqrstuvwxyz",
+    "AKIA" + "IOSFODNN7EXAMPLE",
+    f"eyJ{BODY}.eyJ{BODY}.{BODY}",
+    f"SG.{BODY}.{BODY}",
+    f"123456789:AA{BODY}",
+]
+NAMED = [
+    ("password={}", "hunter"),
+    ("DB_PASSWORD={} in the env file", "s3cr3t!x"),
+    ("DB_PASS={}", "tiger"),
+    ('{{"password": "{}", "user": "ann"}}', "correct horse battery"),
+    ("password: {}", "swordfish"),
+    ("My password is {}.", "swordfish"),
+    ("My password is {} so keep it safe", "hunter2"),
+    ("The password for the staging database is {}, I think", "Tr0ub4dor&3"),
+    ("I changed the password to {}", "N3w-pass"),
+    ("mysql --password {} -h db", "hunter22"),
+    ("数据库密码是{}，别告诉别人", "Abc@12345"),
+    ("密码：{}", "123456"),
+    ("密码改成 {} 了", "qwer1234"),
+    ("密钥为“{}”", "abcdefghij"),
+    ("The API key is {}.", "9f86d081884c7d659a2feaa0c55ad015"),
+    ("Deploy with the token `{}`.", "9f86d081884c7d659a2feaa0c55ad015"),
+    ("aws_secret_access_key = {}", "wJalrXUtnFEMI/K7MDENG/bPxRfiCY"),
+    ("https://example.com/cb?access_token={}&page=2", "abcdefgh1234"),
+    ("Authorization: Bearer {}", "opaque"),
+    ("Authorization: Basic {}", "dXNlcjpwYXNz"),
+    ("Send Bearer {}.", "abc123def456ghi"),
+    ("postgresql://app:{}@db:5432/billing", "p@ss:w0rd"),
+    ("redis://:{}@cache", "hunter2"),
+    ("https://hooks.slack.com/services/{}", f"T000/B000/{BODY}"),
+]
+PROSE = [
+    "The password is stored in the vault.",
+    "My password is wrong.",
+    "The password was changed yesterday.",
+    "The password reset flow is broken.",
+    "Passwords must have 12 characters.",
+    "The secret is patience.",
+    "The secret to good bread is time.",
+    "The token is short-lived.",
+    "The token limit is 128000, and max_tokens=4096.",
+    "She is the bearer of bad news.",
+    "We use Bearer authentication everywhere.",
+    "Commit 9fceb02d0ae598e95dc970b74767f19372d61af8 broke the build.",
+    "The request was 123e4567-e89b-12d3-a456-426614174000.",
+    "The task-management-dashboard-v2 uses sk-learn-style-estimators.",
+    "Set npm_config_registry_mirror and hf_hub_download_timeout.",
+    "See https://example.com:8443/a@b for details.",
+    "password=$DB_PASSWORD and token: ${{ secrets.TOKEN }}",
+    "密码是必填项，令牌每天轮换。",
+]
+
+
+@pytest.mark.parametrize("token", TOKENS)
+def test_a_token_is_known_by_its_shape(token):
+    assert mask(f"Use `{token}`, then {token}. 用{token}部署") == (
+        f"Use `{MASK}`, then {MASK}. 用{MASK}部署"
+    )
+
+
+@pytest.mark.parametrize(("template", "secret"), NAMED)
+def test_a_secret_is_known_by_the_words_before_it(template, secret):
+    assert mask(template.format(secret)) == template.format(MASK)
+
+
+@pytest.mark.parametrize("end", ["\n-----END RSA PRIVATE KEY-----", ""])
+def test_a_private_key_goes_whole_even_when_cut_off(end):
+    assert mask(f"Here: -----BEGIN RSA PRIVATE KEY-----\n{BODY}\n{BODY}{end}") == f"Here: {MASK}"
+
+
+@pytest.mark.parametrize("text", PROSE)
+def test_ordinary_text_is_left_alone(text):
+    assert mask(text) == text
+
+
+def test_masking_twice_changes_nothing_more():
+    rng = random.Random(1)
+    pieces = [
+        *TOKENS[:3],
+        MASK,
+        "password",
+        "token",
+        "密码",
+        "是",
+        " is ",
+        "=",
+        ": ",
+        " ",
+        " ",
+        "\n",
+    ]
+    pieces += ["Bearer ", "://", "@", ":", '"', "`", ".", "&a=", "hunter2", "word", BODY]
+    for _ in range(5000):
+        once = mask("".join(rng.choices(pieces, k=rng.randint(1, 9))))
+        assert mask(once) == once
