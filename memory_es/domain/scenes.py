@@ -56,16 +56,12 @@ class Entry(Struct, frozen=True):
         return self.name.text
 
     @property
-    def filename(self) -> str:
-        return self.path.rpartition("/")[2]
-
-    @property
     def title(self) -> str:
         title = _HEADING.sub("", self.heading, count=1).strip()
         unclosed = title.rstrip("#")
         if unclosed.endswith(" "):
             title = unclosed.strip()
-        return title or self.filename.removesuffix(".md")
+        return title or self.path.rpartition("/")[2].removesuffix(".md")
 
 
 class Scene(Struct, frozen=True):

@@ -36,6 +36,7 @@ class System(Struct, frozen=True):
     number: int = 0
     rules: Rules | None = None
     keys: dict[str, IssuedKey] = {}  # by the digest of their secret
+    revoked: frozenset[str] = frozenset()  # key ids
 
     def evolve(self, recorded: Recorded) -> "System":
         system = replace(self, number=recorded.number)
@@ -51,5 +52,5 @@ class System(Struct, frozen=True):
                     for digest, issued in self.keys.items()
                     if issued.key.id == event.id
                 }
-                return replace(system, keys=self.keys | revoked)
+                return replace(system, keys=self.keys | revoked, revoked=self.revoked | {event.id})
         return system

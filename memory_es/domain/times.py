@@ -11,6 +11,10 @@ def stamp(moment: datetime) -> str:
     return moment.astimezone(UTC).isoformat(timespec="milliseconds")[:-6] + "Z"
 
 
+def stamp_if(moment: datetime | None) -> str | None:
+    return None if moment is None else stamp(moment)
+
+
 def epoch_ms(moment: datetime) -> int:
     return (moment - EPOCH) // MILLISECOND
 

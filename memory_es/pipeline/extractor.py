@@ -1,4 +1,4 @@
-"""What the pipeline asks of an extractor. An extractor only proposes; the run checks and commits."""
+"""What the pipeline asks of an extractor. It only proposes; the run checks and commits."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass

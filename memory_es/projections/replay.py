@@ -1,6 +1,6 @@
 """Rebuilding a profile's tables from its log, or finding where they differ from it."""
 
-from collections.abc import Callable
+from collections.abc import AsyncIterator, Callable
 
 import sqlalchemy as sa
 
@@ -18,7 +18,7 @@ Progress = Callable[[int], None]  # is told of each number of events done
 
 
 async def rebuild(db: Database, profile: Profile, progress: Progress) -> None:
-    """One transaction: readers see the old rows until it ends, and only this profile's writes wait."""
+    """One transaction: reads see the old rows until it ends; only this profile's writes wait."""
     key = {"profile": profile.id}
     async with db.transaction() as connection:
         ((number,),) = await connection.fetch(sql("log.next_generation"), key)
@@ -33,9 +33,10 @@ async def rebuild(db: Database, profile: Profile, progress: Progress) -> None:
         await moved.flush(connection)
 
 
-async def differences(db: Database, profiles: list[Profile], progress: Progress) -> list[str]:
+async def differences(
+    db: Database, profiles: list[Profile], progress: Progress
+) -> AsyncIterator[tuple[Profile, list[str]]]:
     """Rebuild into temporary tables and compare, each profile within one snapshot."""
-    found: list[str] = []
     async with db.connect() as connection:
         for table in schema.DERIVED:
             like = f"(LIKE {table.fullname} INCLUDING GENERATED INCLUDING INDEXES)"
@@ -44,11 +45,10 @@ async def differences(db: Database, profiles: list[Profile], progress: Progress)
             await connection.run("BEGIN ISOLATION LEVEL REPEATABLE READ")
             ((number, _, _),) = await connection.fetch(sql("log.stream"), {"profile": profile.id})
             await _project_all(connection, profile, number, Rows("pg_temp"), progress)
-            for table in schema.DERIVED:
-                found += await _compare(connection, profile, table)
+            found = [d for t in schema.DERIVED for d in await _compare(connection, profile, t)]
             await connection.run("ROLLBACK")
+            yield profile, found
         await connection.run("DISCARD TEMP")
-    return found
 
 
 async def _project_all(

@@ -46,6 +46,9 @@ class Follower:
                 async with asyncio.timeout(POLL_SECONDS):
                     await appended.wait()
 
+    async def skip_the_past(self) -> None:
+        self._position, self._rules = await feed.advance(self._store.db), self._store.rules
+
     async def step(self) -> None:
         db = self._store.db
         end = await feed.advance(db)

@@ -103,6 +103,25 @@ def upgrade() -> None:
         "messages_by_time", "messages", ["profile_id", "user_id", "said_at"], schema="derived"
     )
     op.create_table(
+        "model_calls",
+        sa.Column("profile_id", sa.Uuid(), nullable=False),
+        sa.Column("number", sa.BigInteger(), nullable=False),
+        sa.Column("at", TIME, nullable=False),
+        sa.Column("run_id", ID, nullable=False),
+        sa.Column("layer", ID, nullable=False),
+        sa.Column("purpose", ID, nullable=False),
+        sa.Column("model", ID, nullable=False),
+        sa.Column("answer", sa.BigInteger(), nullable=False),
+        sa.Column("milliseconds", sa.Integer(), nullable=False),
+        sa.Column("input_tokens", sa.Integer(), nullable=True),
+        sa.Column("output_tokens", sa.Integer(), nullable=True),
+        sa.Column("messages", postgresql.ARRAY(sa.Text()), nullable=False),
+        sa.Column("atoms", postgresql.ARRAY(sa.Text()), nullable=False),
+        sa.Column("blocks", postgresql.ARRAY(sa.BigInteger()), nullable=False),
+        sa.PrimaryKeyConstraint("profile_id", "number"),
+        schema="derived",
+    )
+    op.create_table(
         "profiles",
         sa.Column("profile_id", sa.Uuid(), nullable=False),
         sa.Column("number", sa.BigInteger(), nullable=False),

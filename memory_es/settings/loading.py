@@ -1,4 +1,4 @@
-"""Settings from a JSON, YAML or TOML file and the environment, under the reference's keys."""
+"""Reading settings from a JSON, YAML or TOML file and the environment."""
 
 import difflib
 import json
@@ -8,91 +8,29 @@ import re
 import tomllib
 from collections.abc import Callable, Mapping
 from pathlib import Path
-from typing import Annotated, Any, Literal, Self
+from typing import Any
 
 import yaml
-from pydantic import BaseModel, ConfigDict, Field, SecretStr, ValidationError, model_validator
-from pydantic.alias_generators import to_camel
+from pydantic import BaseModel, ValidationError
 
 from memory_es.domain.errors import SetupError
-from memory_es.domain.rules import Rules
+from memory_es.settings import Settings
+from memory_es.settings.section import Section
 
 ENV_PREFIX = "MEMORY_ES_"
-NOT_SETTINGS = {"CONFIG", "DATA_DIR", "ENDPOINT", "POSTGRES_BIN"}  # read where they are needed
-TEN_YEARS = 10 * 365 * 86400
-
-Seconds = Annotated[float, Field(ge=0, le=TEN_YEARS)]
-Count = Annotated[int, Field(ge=1, le=1_000_000)]
+# These are read where they are needed.
+NOT_SETTINGS = {
+    "AGENT_ID",
+    "CONFIG",
+    "DATA_DIR",
+    "ENDPOINT",
+    "POSTGRES_BIN",
+    "SERVICE_ID",
+    "TEAM_ID",
+    "USER_ID",
+}
 
 log = logging.getLogger(__name__)
-
-
-class Section(BaseModel):
-    model_config = ConfigDict(
-        alias_generator=to_camel, validate_by_name=True, frozen=True, hide_input_in_errors=True
-    )
-
-
-class PipelineSettings(Section):
-    every_n_conversations: Count = 5
-    enable_warmup: bool = True
-    l1_idle_timeout_seconds: Seconds = 600
-    l2_delay_after_l1_seconds: Seconds = 90
-    l2_min_interval_seconds: Seconds = 900
-    l2_max_interval_seconds: Annotated[Seconds, Field(gt=0)] = 3600
-    session_active_window_hours: Annotated[float, Field(gt=0, le=TEN_YEARS // 3600)] = 24
-
-    @model_validator(mode="after")
-    def _intervals_in_order(self) -> Self:
-        least, most = self.l2_min_interval_seconds, self.l2_max_interval_seconds
-        if least > most:
-            raise ValueError(
-                f"pipeline.l2MinIntervalSeconds ({least:g}) is above "
-                f"pipeline.l2MaxIntervalSeconds ({most:g})"
-            )
-        return self
-
-
-class ExtractionSettings(Section):
-    enabled: bool = True
-    enable_dedup: bool = True
-
-
-class PersonaSettings(Section):
-    max_scenes: Annotated[int, Field(ge=1, le=1000)] = 15
-    max_scene_chars: Annotated[int, Field(ge=200, le=100_000)] = 4000
-    trigger_every_n: Count = 50
-    scene_backup_count: Annotated[int, Field(ge=0, le=1000)] = 10
-    backup_count: Annotated[int, Field(ge=0, le=1000)] = 3
-
-
-class Settings(Section):
-    database_url: SecretStr | None = None
-    api_key: Annotated[SecretStr, Field(min_length=1)] | None = None
-    prompt_mode: Literal["chat", "code"] = "chat"
-    pipeline: PipelineSettings = PipelineSettings()
-    extraction: ExtractionSettings = ExtractionSettings()
-    persona: PersonaSettings = PersonaSettings()
-
-    @property
-    def rules(self) -> Rules:
-        pipeline, persona = self.pipeline, self.persona
-        return Rules(
-            extraction=self.extraction.enabled,
-            every_n_turns=pipeline.every_n_conversations,
-            warmup=pipeline.enable_warmup,
-            l1_idle=pipeline.l1_idle_timeout_seconds,
-            l2_delay=pipeline.l2_delay_after_l1_seconds,
-            l2_min_interval=pipeline.l2_min_interval_seconds,
-            l2_max_interval=pipeline.l2_max_interval_seconds,
-            active_window=pipeline.session_active_window_hours * 3600,
-            max_scenes=persona.max_scenes,
-            max_scene_chars=persona.max_scene_chars,
-            persona_every_n=persona.trigger_every_n,
-            scene_backups=persona.scene_backup_count,
-            persona_backups=persona.backup_count,
-        )
-
 
 _PARSERS: dict[str, Callable[[str], Any]] = {
     ".json": json.loads,

@@ -1,0 +1,42 @@
+from enum import StrEnum
+from typing import Annotated, Any
+
+import typer
+
+from memory_es.cli.command import command, group
+from memory_es.cli.context import Context
+from memory_es.cli.output import count, say, table
+
+backups = group("backups", "List and restore the backups that precede each change by a run.")
+
+
+class Kind(StrEnum):
+    scene_blocks = "scene_blocks"
+    persona = "persona"
+
+
+@command("list", backups)
+async def list_backups(cli: Context, kind: Kind | None = None, limit: int = 20) -> None:
+    """List backups, newest first."""
+
+    def show(data: Any) -> None:
+        rows = ([b["kind"], b["index"], b["at"], b["files"], b["cause"]] for b in data["backups"])
+        table(["Kind", "Index", "Taken", "Files", "Before"], rows, f"{cli.profile} has no backups.")
+
+    cli.show(await cli.call("backups/list", kind=kind, limit=limit), show)
+
+
+@command("restore", backups)
+async def restore(
+    cli: Context, index: Annotated[int, typer.Argument()], kind: Kind = Kind.scene_blocks
+) -> None:
+    """Go back to a backup. The present state is backed up first."""
+
+    def show(data: Any) -> None:
+        if data["changed"]:
+            files = count(data["changed"], "file")
+            say(f"Changed {files}. Restoring backup {data['undo_index']} undoes this.")
+        else:
+            say("Nothing differs from that backup.")
+
+    cli.show(await cli.call("backups/restore", index=index, kind=kind), show)

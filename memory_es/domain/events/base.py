@@ -1,0 +1,39 @@
+"""What all events share."""
+
+from datetime import datetime
+from typing import Any, ClassVar, NewType
+
+from msgspec import Struct
+
+TextId = NewType("TextId", int)
+NO_TEXT = TextId(0)
+
+EVENT_TYPES: dict[str, type["Event"]] = {}
+
+
+class Part(Struct, frozen=True, omit_defaults=True):
+    """A piece of an event. Defaults are not stored, so changing one is a change of shape."""
+
+
+class Event(Part, frozen=True):
+    type: ClassVar[str]
+    schema_version: ClassVar[int] = 1
+
+    def __init_subclass__(cls) -> None:
+        if "type" in vars(cls):
+            EVENT_TYPES[cls.type] = cls
+
+    @classmethod
+    def upcast(cls, version: int, data: dict[str, Any]) -> dict[str, Any]:
+        """Turn data of `version` into data of the next version."""
+        raise ValueError(f"{cls.type} has no version {version}")
+
+
+class Recorded(Struct, frozen=True):
+    """An event in its place in the log."""
+
+    number: int
+    at: datetime
+    actor: str
+    cause: str  # the id of a request or of a run
+    event: Event

@@ -1,0 +1,1 @@
+"""The readable files: a projection of scenes, personas and backups."""

@@ -1,0 +1,128 @@
+"""From a caller's words to an operation's answer: key, validation, profile, permission."""
+
+import secrets
+from collections.abc import Hashable, Mapping
+from typing import Any, NamedTuple
+
+import msgspec
+from pydantic import TypeAdapter, ValidationError
+
+from memory_es.domain import keys
+from memory_es.domain.errors import Forbidden, Invalid, Unauthenticated
+from memory_es.domain.keys import Key
+from memory_es.domain.profile import DEFAULT, SYSTEM, Profile
+from memory_es.operations.call import Call
+from memory_es.operations.fields import Id, InProfile, Request
+from memory_es.operations.services import Services
+from memory_es.operations.table import Operation
+from memory_es.store import log
+
+MAX_PROBLEMS = 5
+
+_check_id = TypeAdapter[str](Id).validate_python
+
+
+class Caller(NamedTuple):
+    key: Key
+    request_id: str
+    instance: str | None = None
+    ids: Mapping[str, str] = {}  # stand-ins for `team_id` and the like, from headers
+
+
+def new_request_id() -> str:
+    return f"req-{secrets.token_hex(8)}"
+
+
+async def authenticate(services: Services, secret: str) -> Key:
+    """Revocation is checked again by `begin`, which reads the system stream's head anyway."""
+    digest, store = keys.digest(secret), services.store
+    if digest in services.admin_digests:
+        return keys.ADMIN
+    if secret and digest not in store.system.keys:
+        await store.head(SYSTEM)
+    if (issued := store.system.keys.get(digest)) is None or issued.revoked_at:
+        raise Unauthenticated("the API key is missing, wrong or revoked")
+    return issued.key
+
+
+async def begin(
+    services: Services, operation: Operation, caller: Caller, payload: Mapping[str, Any]
+) -> Call:
+    key, store = caller.key, services.store
+    instance = _instance(operation, caller)
+    key.require(operation.permission)
+    request = _validate(operation.request, payload, caller.ids)
+    profile, team, user = SYSTEM, key.team, key.user or DEFAULT
+    if isinstance(request, InProfile):
+        team = _bound("team_id", key.team, request.team_id)
+        user = _bound("user_id", key.user, request.user_id) or DEFAULT
+        agent = _bound("agent_id", key.agent, request.agent_id) or DEFAULT
+        profile = Profile.of(instance, team, agent, user)
+    head = await store.head(profile)
+    if key.id in store.system.revoked:
+        raise Unauthenticated("the API key is revoked")
+    number = head.number
+    if (as_of := getattr(request, "as_of", None)) is not None:
+        key.require("audit")
+        number = await log.resolve(store.db, profile, as_of)
+    context = (operation.name, request, instance, team, user, head, number)
+    return Call(services, key, caller.request_id, *context)
+
+
+async def perform(
+    services: Services, operation: Operation, caller: Caller, payload: Mapping[str, Any]
+) -> Any:
+    """The answer's data."""
+    call = await begin(services, operation, caller, payload)
+    return await operation.handler(call, call.request)
+
+
+async def perform_encoded(
+    services: Services, operation: Operation, caller: Caller, payload: Mapping[str, Any]
+) -> bytes:
+    """The answer's data as JSON, reused for as long as the profile has not moved."""
+    call = await begin(services, operation, caller, payload)
+    if not operation.cached:
+        return msgspec.json.encode(await operation.handler(call, call.request))
+    head, cache = call.head, services.store.cache
+    asked: tuple[Hashable, ...] = tuple(vars(call.request).values())
+    slot = (head.profile.id, head.generation, operation.name, call.key.id, asked)
+    if (kept := cache.get(slot)) and kept[0] == (head.number, call.number):
+        answer: bytes = kept[1]
+    else:
+        answer = msgspec.json.encode(await operation.handler(call, call.request))
+        cache.put(slot, ((head.number, call.number), answer), len(answer) + len(str(asked)))
+    return answer
+
+
+def _instance(operation: Operation, caller: Caller) -> str:
+    instance = _bound("x-tdai-service-id", caller.key.instance, caller.instance)
+    if instance is None and not operation.early:
+        raise Unauthenticated("the header x-tdai-service-id is missing; it is usually 'default'")
+    try:
+        return _check_id(instance or DEFAULT)
+    except ValidationError as error:
+        raise Invalid(f"x-tdai-service-id: {error.errors()[0]['msg']}") from None
+
+
+def _bound(field: str, bound: str | None, given: str | None) -> str | None:
+    if bound is not None and given not in (None, bound):
+        raise Forbidden(f"{field}: this key is bound to another")
+    return bound or given
+
+
+def _validate(model: type[Request], payload: Mapping[str, Any], ids: Mapping[str, str]) -> Request:
+    if ids and issubclass(model, InProfile):
+        wanted = [
+            name for name in ids.keys() & model.from_headers if payload.get(name) in (None, "")
+        ]
+        payload = {**payload, **{name: ids[name] for name in wanted}}
+    try:
+        return model.model_validate(payload)
+    except ValidationError as error:
+        problems = []
+        for problem in error.errors(include_url=False)[:MAX_PROBLEMS]:
+            field = ".".join(map(str, problem["loc"]))[:100]
+            message = problem["msg"].removeprefix("Value error, ")
+            problems.append(f"{field}: {message}" if field else message)
+        raise Invalid("; ".join(problems)) from None

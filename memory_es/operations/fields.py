@@ -1,0 +1,131 @@
+"""The kinds of field that requests are made of, and the requests that others build on."""
+
+from datetime import UTC, datetime
+from typing import Annotated, Any, ClassVar
+
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    PlainValidator,
+    StringConstraints,
+    model_validator,
+)
+
+from memory_es.domain import paths
+from memory_es.domain.text import one_line, storable
+from memory_es.domain.times import through
+
+MAX_ID_CHARS = 256
+MAX_DOCUMENT_CHARS = 1_000_000
+MAX_DOCUMENT_LINES = 20_000
+MAX_SUMMARY_CHARS = 2000
+MAX_NUMBER = 2**53
+
+
+def _storable(value: object) -> object:
+    return storable(value) if isinstance(value, str) else value
+
+
+def _time(value: object) -> datetime:
+    try:
+        moment = datetime.fromisoformat(value.upper()) if isinstance(value, str) else None
+        if moment and moment.tzinfo and 1 < moment.year < 9999:
+            return moment.astimezone(UTC)
+    except ValueError:
+        pass
+    raise ValueError("must be an ISO 8601 time with a zone, such as 2027-01-05T09:30:00Z")
+
+
+def _as_of(value: object) -> int | datetime:
+    if isinstance(value, str) and value.isdecimal() and len(value) < 16:
+        return int(value)
+    return value if type(value) is int and 0 <= value <= MAX_NUMBER else _time(value)
+
+
+def _few_enough_lines(text: str) -> str:
+    if text.count("\n") >= MAX_DOCUMENT_LINES:
+        raise ValueError(f"must have at most {MAX_DOCUMENT_LINES} lines")
+    return text
+
+
+def _not_root(path: str) -> str:
+    if not path:
+        raise ValueError("must name a scene or a folder, not the root")
+    return path
+
+
+STORABLE = BeforeValidator(_storable)  # after the constraints, so that they reach the schema
+
+Id = Annotated[str, StringConstraints(min_length=1, max_length=MAX_ID_CHARS, pattern=r"^[^\x00]*$")]
+Time = Annotated[datetime, PlainValidator(_time, json_schema_input_type=datetime)]
+EndTime = Annotated[Time, AfterValidator(through)]
+AsOf = Annotated[int | datetime, PlainValidator(_as_of, json_schema_input_type=int | datetime)]
+Number = Annotated[int, Field(ge=0, le=MAX_NUMBER)]
+Version = Annotated[int, Field(ge=0, lt=2**31)]
+Limit = Annotated[int, Field(ge=1, le=100)]
+Folder = Annotated[str, AfterValidator(paths.normalize)]
+ScenePath = Annotated[Folder, AfterValidator(_not_root)]
+Document = Annotated[
+    str, Field(max_length=MAX_DOCUMENT_CHARS), STORABLE, AfterValidator(_few_enough_lines)
+]
+Summary = Annotated[str, Field(max_length=MAX_SUMMARY_CHARS), STORABLE, AfterValidator(one_line)]
+
+STRICT = ConfigDict(extra="forbid")  # for routes of our own, so that no misspelling goes unseen
+
+
+class Request(BaseModel):
+    """`null` counts as absent. Unknown fields are ignored, as the reference ignores them."""
+
+    model_config = ConfigDict(frozen=True, hide_input_in_errors=True, defer_build=True)
+
+    absent_if_empty: ClassVar[frozenset[str]] = frozenset()
+
+    @model_validator(mode="before")
+    @classmethod
+    def _drop_absent(cls, data: Any) -> Any:
+        if not isinstance(data, dict) or (None not in data.values() and "" not in data.values()):
+            return data
+        return {
+            name: value
+            for name, value in data.items()
+            if value is not None and not (value == "" and name in cls.absent_if_empty)
+        }
+
+
+ID_FIELDS = frozenset({"team_id", "agent_id", "user_id", "session_id", "task_id"})
+
+
+class InProfile(Request):
+    """A request about one profile."""
+
+    absent_if_empty = ID_FIELDS
+    from_headers: ClassVar[frozenset[str]] = ID_FIELDS
+
+    team_id: Id | None = None
+    agent_id: Id | None = None
+    user_id: Id | None = None
+    session_id: Id | None = None
+    task_id: Id | None = None
+
+
+class Reading(InProfile):
+    as_of: AsOf | None = Field(None, description="Answer as at this time or event number.")
+
+
+class Writing(InProfile):
+    idempotency_key: Id | None = Field(
+        None, description="A retry with the same key stores nothing new and gets the same answer."
+    )
+
+
+class Paged(Request):
+    limit: Limit = 20
+    offset: Number = 0
+
+
+class TimeRange(Request):
+    time_start: Time | None = None
+    time_end: EndTime | None = None

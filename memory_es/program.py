@@ -1,0 +1,107 @@
+"""The one place where the program is wired: for the server, the commands and the tests."""
+
+import asyncio
+from collections.abc import AsyncIterator, Iterator
+from contextlib import AsyncExitStack, asynccontextmanager, contextmanager
+from datetime import UTC, datetime
+
+from memory_es.datadir import DataDir
+from memory_es.domain import keys
+from memory_es.files.mirror import Mirror
+from memory_es.operations.services import Services
+from memory_es.pipeline.choice import choose_extractor
+from memory_es.pipeline.extractor import Extractor
+from memory_es.pipeline.runner import Runner
+from memory_es.pipeline.scheduler import Scheduler
+from memory_es.projections.tables import project
+from memory_es.settings import Settings
+from memory_es.store import migrate
+from memory_es.store.database import Database
+from memory_es.store.embedded import EmbeddedPostgres
+from memory_es.store.follower import Follower
+from memory_es.store.store import Clock, Store
+from memory_es.store.tasks import Tasks
+from memory_es.store.transaction import Origin
+
+
+@contextmanager
+def postgres(
+    settings: Settings, data_dir: DataDir
+) -> Iterator[tuple[str, EmbeddedPostgres | None]]:
+    """How to reach the configured database, or else the embedded one, which is started."""
+    data_dir.create()
+    if settings.database_url:
+        yield settings.database_url.get_secret_value(), None
+    else:
+        with EmbeddedPostgres(data_dir) as embedded:
+            yield embedded.conninfo, embedded
+
+
+@asynccontextmanager
+async def open_program(
+    settings: Settings,
+    data_dir: DataDir,
+    *,
+    background: bool,
+    sets_rules: bool,
+    clock: Clock = lambda: datetime.now(UTC),
+    extractor: Extractor | None = None,
+) -> AsyncIterator[Services]:
+    """With `background`, timers fire and files follow the log; else files are written at the end.
+
+    With `sets_rules`, these settings become the logged ones, which all processes obey.
+    """
+    async with AsyncExitStack() as stack:
+        conninfo, embedded = stack.enter_context(postgres(settings, data_dir))
+        db = Database(migrate.prepare(conninfo))
+        await db.open()
+        stack.push_async_callback(db.close)
+        store = Store(db, project, clock)
+        stack.push_async_callback(store.writer.close)
+        await store.log_rules(Origin("settings", "start"), settings.rules, replace=sets_rules)
+
+        secrets = [data_dir.admin_key()]
+        secrets += [settings.api_key.get_secret_value()] if settings.api_key else []
+        services = Services(
+            settings=settings,
+            data_dir=data_dir,
+            store=store,
+            runner=Runner(store, settings, extractor or choose_extractor(settings)),
+            mirror=Mirror(store, data_dir),
+            tasks=Tasks(),
+            admin_digests=frozenset(map(keys.digest, secrets)),
+            started_at=clock(),
+        )
+        await stack.enter_async_context(
+            _in_background(services, embedded) if background else _files_at_the_end(services)
+        )
+        stack.push_async_callback(services.tasks.close)
+        yield services
+
+
+@asynccontextmanager
+async def _in_background(
+    services: Services, embedded: EmbeddedPostgres | None
+) -> AsyncIterator[None]:
+    async def recover() -> None:
+        if embedded:
+            await asyncio.to_thread(embedded.ensure_running)
+
+    scheduler = Scheduler(services.store, services.runner)
+    follower = Follower(services.store, [scheduler.plan, services.mirror.notice])
+    scheduler.start()
+    services.tasks.spawn(follower.run(recover))
+    services.tasks.spawn(services.mirror.run())
+    try:
+        yield
+    finally:
+        await scheduler.close()
+
+
+@asynccontextmanager
+async def _files_at_the_end(services: Services) -> AsyncIterator[None]:
+    follower = Follower(services.store, [services.mirror.notice])
+    await follower.skip_the_past()
+    yield
+    await follower.step()
+    await services.mirror.catch_up()

@@ -1,0 +1,146 @@
+"""Messages, atoms, scenes and backups."""
+
+from typing import Any
+
+from memory_es.domain import events as e
+from memory_es.domain.times import EPOCH
+from memory_es.projections.tables import Context, projects
+from memory_es.store import schema
+from memory_es.store.rows import Row
+
+_NO_CHANGE = dict.fromkeys(
+    ("messages", "last_message", "turns", "turns_read", "cursor", "goal", "runs"), 0
+) | {"last_at": EPOCH}
+
+
+def count_in_session(context: Context, user: str, session: str, **changes: Any) -> None:
+    key = {"profile_id": context.profile_id, "user_id": user, "session_id": session}
+    context.rows.upsert(schema.sessions, key | _NO_CHANGE | changes)
+
+
+@projects(e.MessagesAdded)
+def _messages_added(context: Context, event: e.MessagesAdded) -> None:
+    for message in event.messages:
+        row = {
+            "profile_id": context.profile_id,
+            "id": message.id,
+            "since": context.recorded.number,
+            "content": message.content,
+            "said_at": message.said_at or message.recorded_at,
+            "recorded_at": message.recorded_at,
+            "extractable": event.extract,
+            "user_id": event.user,
+            "session_id": event.session,
+            "task_id": event.task,
+            "role": message.role,
+        }
+        context.rows.open(schema.messages, row)
+    changes: Row = {"messages": len(event.messages)}
+    if event.extract:
+        changes["turns"] = sum([message.role == "user" for message in event.messages])
+        changes["last_message"] = event.messages[-1].content
+        changes["last_at"] = context.recorded.at
+    count_in_session(context, event.user, event.session, **changes)
+
+
+@projects(e.MessagesDeleted)
+def _messages_deleted(context: Context, event: e.MessagesDeleted) -> None:
+    for message in event.ids:
+        context.rows.close(schema.messages, context.profile_id, message, context.recorded.number)
+    count_in_session(context, event.user, event.session, messages=-len(event.ids))
+
+
+def _next_atom_row(context: Context, user: str, atom: e.AtomVersion | e.AtomRemoval) -> Row:
+    number = context.recorded.number
+    if atom.version:
+        context.rows.close(schema.atoms, context.profile_id, atom.id, number)
+    return {
+        "profile_id": context.profile_id,
+        "id": atom.id,
+        "since": number,
+        "version": atom.version,
+        "user_id": user,
+        "cause": context.recorded.cause,
+    }
+
+
+@projects(e.AtomsWritten)
+def _atoms_written(context: Context, event: e.AtomsWritten) -> None:
+    for atom in event.atoms:
+        row = _next_atom_row(context, event.user, atom) | {
+            "content": atom.content,
+            "background": atom.background,
+            "type": atom.type,
+            "priority": atom.priority,
+            "messages": atom.messages,
+            "session_id": atom.session,
+            "task_id": atom.task,
+            "said_at": atom.said_at,
+            "created_at": atom.created_at,
+            "updated_at": atom.updated_at,
+        }
+        context.rows.open(schema.atoms, row)
+
+
+@projects(e.AtomsRemoved)
+def _atoms_removed(context: Context, event: e.AtomsRemoved) -> None:
+    for atom in event.atoms:
+        row = _next_atom_row(context, event.user, atom)
+        context.rows.insert(
+            schema.atoms, row | {"until": row["since"], "successor": atom.successor}
+        )
+
+
+def _revision(context: Context, event: e.DocumentWritten, **extra: Any) -> None:
+    key = {"profile_id": context.profile_id, "number": context.recorded.number, "name": event.name}
+    context.rows.upsert(schema.scenes, dict(key))
+    row = key | {
+        "scene_id": event.scene,
+        "summary": event.summary,
+        "heading": event.heading,
+        "created_at": event.created_at,
+        "updated_at": event.updated_at,
+        "version": event.version,
+        "heat": event.heat,
+        "by_person": event.by_person,
+        "cites": event.cites,
+        "removed": False,
+        "lines": event.lines,
+    }
+    context.rows.insert(schema.revisions, row | extra)
+
+
+@projects(e.SceneWritten, e.PersonaWritten)
+def _document_written(context: Context, event: e.DocumentWritten) -> None:
+    _revision(context, event)
+    for block in event.blocks:
+        row = {
+            "profile_id": context.profile_id,
+            "text_id": block.text,
+            "id": block.edits or block.text,
+            "number": context.recorded.number,
+            "by_person": block.by_person,
+            "atoms": block.atoms or None,
+        }
+        context.rows.insert(schema.blocks, row)
+
+
+@projects(e.SceneRemoved)
+def _scene_removed(context: Context, event: e.SceneRemoved) -> None:
+    at = context.recorded.at
+    nothing = e.DocumentWritten(event.scene, event.name, event.version, (), at, at)
+    _revision(context, nothing, removed=True, successor=event.successor)
+
+
+@projects(e.BackupTaken)
+def _backup_taken(context: Context, event: e.BackupTaken) -> None:
+    row = {
+        "profile_id": context.profile_id,
+        "kind": event.kind,
+        "index": event.index,
+        "number": context.recorded.number,
+        "at": context.recorded.at,
+        "cause": context.recorded.cause,
+        "size": len(event.revisions),
+    }
+    context.rows.insert(schema.backups, row)

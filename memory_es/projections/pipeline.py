@@ -1,0 +1,55 @@
+"""Runs and model calls."""
+
+from typing import Any
+
+from memory_es.domain import events as e
+from memory_es.domain.state import Run
+from memory_es.projections.memory import count_in_session
+from memory_es.projections.tables import Context, projects
+from memory_es.store import schema
+from memory_es.store.rows import Row
+
+
+def _run(context: Context, layer: e.Layer, run: Run, status: str, **end: Any) -> None:
+    row = {
+        "profile_id": context.profile_id,
+        "id": run.id,
+        "layer": layer,
+        "status": status,
+        "trigger": run.trigger,
+        "extractor": run.extractor,
+        "started": run.number,
+        "started_at": run.started_at,
+    }
+    context.rows.upsert(schema.runs, row | end)
+
+
+@projects(e.RunStarted)
+def _run_started(context: Context, event: e.RunStarted) -> None:
+    recorded = context.recorded
+    run = Run(event.run_id, event.trigger, event.extractor, recorded.number, recorded.at)
+    _run(context, event.layer, run, "running")
+
+
+@projects(e.RunCompleted, e.RunSkipped, e.RunFailed)
+def _run_ended(context: Context, event: e.RunEvent) -> None:
+    run = context.before.layer(event.layer).running
+    assert run and run.id == event.run_id
+    end: Row = {"ended": context.recorded.number, "ended_at": context.recorded.at}
+    if isinstance(event, e.RunFailed):
+        end |= {"fault": event.fault, "error": event.error}
+    _run(context, event.layer, run, event.type.removeprefix("run."), **end)
+    for read in event.sessions if isinstance(event, e.RunCompleted) else ():
+        progress = {"cursor": read.cursor, "turns_read": read.turns, "goal": read.goal, "runs": 1}
+        count_in_session(context, read.user, read.session, **progress)
+
+
+@projects(e.ModelCalled)
+def _model_called(context: Context, event: e.ModelCalled) -> None:
+    place = {
+        "profile_id": context.profile_id,
+        "number": context.recorded.number,
+        "at": context.recorded.at,
+    }
+    names = schema.model_calls.c.keys() - place.keys()
+    context.rows.insert(schema.model_calls, place | {name: getattr(event, name) for name in names})

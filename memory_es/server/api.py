@@ -1,0 +1,95 @@
+"""The operations over HTTP, as a bare ASGI application: this is the hot path."""
+
+import logging
+from typing import Any
+from urllib.parse import parse_qsl
+
+import msgspec
+from starlette.types import ASGIApp, Receive, Scope, Send
+
+from memory_es.domain.errors import Invalid, Refusal, Unavailable
+from memory_es.domain.text import storable
+from memory_es.operations.dispatch import Caller, authenticate, new_request_id, perform_encoded
+from memory_es.operations.fields import ID_FIELDS
+from memory_es.operations.services import Services
+from memory_es.operations.table import OPERATIONS, Operation
+from memory_es.server.bodies import parse_object, read_body
+
+MAX_IN_FLIGHT = 2048
+
+_ID_HEADERS = {f"x-tdai-{name.replace('_', '-')}".encode(): name for name in ID_FIELDS}
+
+log = logging.getLogger(__name__)
+
+
+class Api:
+    """Serves the table of operations, and hands every other request to `rest`."""
+
+    def __init__(self, services: Services, rest: ASGIApp) -> None:
+        self._services, self._rest = services, rest
+        self._in_flight = 0
+        self._routes = {
+            (method, path): operation
+            for operation in OPERATIONS.values()
+            for path in operation.paths
+            for method in (("POST", "GET") if operation.get else ("POST",))
+        }
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        operation = self._routes.get((scope.get("method", ""), scope.get("path", "")))
+        if operation is None:
+            return await self._rest(scope, receive, send)
+        request_id = new_request_id()
+        self._in_flight += 1
+        try:
+            if self._in_flight > MAX_IN_FLIGHT:
+                raise Unavailable("the server is overloaded; try again")
+            data = await self._perform(operation, request_id, scope, receive)
+            status, body = 200, data if operation.early else _success(request_id, data)
+        except Refusal as refusal:
+            status, body = refusal.code, failure(refusal, request_id, early=operation.early)
+        except Exception:
+            log.exception("%s failed (%s)", operation.name, request_id)
+            error = Refusal("unexpected error; the server's log has it under the request id")
+            status, body = 500, failure(error, request_id, early=operation.early)
+        finally:
+            self._in_flight -= 1
+        headers = [(b"content-type", b"application/json"), (b"content-length", b"%d" % len(body))]
+        if status == Unavailable.code:
+            headers.append((b"retry-after", b"1"))
+        await send({"type": "http.response.start", "status": status, "headers": headers})
+        return await send({"type": "http.response.body", "body": body})
+
+    async def _perform(
+        self, operation: Operation, request_id: str, scope: Scope, receive: Receive
+    ) -> bytes:
+        headers = dict(scope["headers"])
+        caller = await caller_of(self._services, headers, request_id)
+        if scope["method"] == "GET":
+            payload: dict[str, Any] = dict(parse_qsl(scope["query_string"].decode("latin-1")))
+        else:
+            payload = parse_object(await read_body(receive, headers))
+        return await perform_encoded(self._services, operation, caller, payload)
+
+
+async def caller_of(services: Services, headers: dict[bytes, bytes], request_id: str) -> Caller:
+    scheme, _, secret = headers.get(b"authorization", b"").decode(errors="replace").partition(" ")
+    key = await authenticate(services, secret.strip() if scheme.lower() == "bearer" else "")
+    try:
+        instance = headers.get(b"x-tdai-service-id", b"").decode() or None
+        ids = {_ID_HEADERS[name]: headers[name].decode() for name in headers.keys() & _ID_HEADERS}
+    except UnicodeDecodeError:
+        raise Invalid("the x-tdai-* headers must be UTF-8") from None
+    return Caller(key, request_id, instance, {name: id for name, id in ids.items() if id})
+
+
+def _success(request_id: str, data: bytes) -> bytes:
+    head = b'{"code":0,"message":"ok","request_id":"%s"' % request_id.encode()
+    return head + b"}" if data == b"null" else b'%s,"data":%s}' % (head, data)
+
+
+def failure(refusal: Refusal, request_id: str, *, early: bool = False) -> bytes:
+    message = storable(str(refusal))
+    if early:
+        return msgspec.json.encode({"error": message})
+    return msgspec.json.encode({"code": refusal.code, "message": message, "request_id": request_id})

@@ -1,0 +1,1 @@
+"""Routes beside the operations. Each module has `routes(services)`."""

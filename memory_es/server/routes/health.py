@@ -1,0 +1,14 @@
+from starlette.requests import Request
+from starlette.responses import JSONResponse, Response
+from starlette.routing import Route
+
+from memory_es.operations.services import Services
+from memory_es.operations.status import health
+
+
+def routes(services: Services) -> list[Route]:
+    async def answer(_: Request) -> Response:
+        state = await health(services)
+        return JSONResponse(state, 200 if state["stores"]["database"] else 503)
+
+    return [Route("/health", answer)]

@@ -1,0 +1,40 @@
+"""When runs start, and how much they keep."""
+
+from typing import Annotated, Self
+
+from pydantic import Field, model_validator
+
+from memory_es.settings.section import TEN_YEARS, Count, Seconds, Section
+
+
+class PipelineSettings(Section):
+    every_n_conversations: Count = 5
+    enable_warmup: bool = True
+    l1_idle_timeout_seconds: Seconds = 600
+    l2_delay_after_l1_seconds: Seconds = 90
+    l2_min_interval_seconds: Seconds = 900
+    l2_max_interval_seconds: Annotated[Seconds, Field(gt=0)] = 3600
+    session_active_window_hours: Annotated[float, Field(gt=0, le=TEN_YEARS // 3600)] = 24
+
+    @model_validator(mode="after")
+    def _intervals_in_order(self) -> Self:
+        least, most = self.l2_min_interval_seconds, self.l2_max_interval_seconds
+        if least > most:
+            raise ValueError(
+                f"pipeline.l2MinIntervalSeconds ({least:g}) is above "
+                f"pipeline.l2MaxIntervalSeconds ({most:g})"
+            )
+        return self
+
+
+class ExtractionSettings(Section):
+    enabled: bool = True
+    enable_dedup: bool = True
+
+
+class PersonaSettings(Section):
+    max_scenes: Annotated[int, Field(ge=1, le=1000)] = 15
+    max_scene_chars: Annotated[int, Field(ge=200, le=100_000)] = 4000
+    trigger_every_n: Count = 50
+    scene_backup_count: Annotated[int, Field(ge=0, le=1000)] = 10
+    backup_count: Annotated[int, Field(ge=0, le=1000)] = 3

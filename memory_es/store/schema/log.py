@@ -1,0 +1,80 @@
+"""The log, and what processes tell each other about it."""
+
+import sqlalchemy as sa
+from sqlalchemy.dialects.postgresql import JSONB
+
+from memory_es.store.schema.base import Id, Number, Time, column, index, metadata, table
+
+streams = table(
+    "log.streams",
+    (),
+    column("number", Number),
+    column("last_text", Number),
+    column("generation", Number),  # rises when cached reads become void: at erasure and replay
+    column("at", Time),
+    column("personal", sa.Boolean),
+    column("instance", Id),
+    column("team", Id),
+    column("agent", Id),
+    column("hash", sa.LargeBinary),
+    rows="upsert",
+)
+
+events = table(
+    "log.events",
+    ("number",),
+    column("number", Number),
+    column("commit_start", Number),  # the first and last event of the same command
+    column("commit_end", Number),
+    column("at", Time),
+    column("last_text", Number),  # the id of the last text that `digests` covers
+    column("schema_version", sa.SmallInteger),
+    column("type", Id),
+    column("actor", Id),
+    column("cause", Id),
+    column("data", JSONB),
+    column("digests", sa.LargeBinary),  # 32 bytes for each text that the event brings
+    column("hash", sa.LargeBinary),
+    column("request_key", Id, null=True),  # on the last event of a command
+    column("request_text", Number, null=True),  # a text, so that it can be erased
+    index("events_by_time", "at"),
+    index("events_by_request", "request_key", where="request_key IS NOT NULL", unique=True),
+)
+
+texts = table(
+    "log.texts",
+    ("id",),
+    column("id", Number),
+    column("salt", sa.LargeBinary),
+    column("body", sa.Text),
+)
+
+# Appends note here which events they added; the sequencer moves the notes to the feed.
+moves = sa.Table(
+    "moves",
+    metadata,
+    column("profile_id", sa.Uuid(as_uuid=False)),
+    column("first", Number),
+    column("last", Number),
+    schema="work",
+    info={"rows": "insert"},
+)
+
+feed = sa.Table(
+    "feed",
+    metadata,
+    sa.Column("position", Number, primary_key=True, autoincrement=False),
+    column("profile_id", sa.Uuid(as_uuid=False)),
+    column("first", Number),
+    column("last", Number),
+    schema="work",
+)
+
+logins = sa.Table(
+    "logins",
+    metadata,
+    sa.Column("purpose", sa.Text, primary_key=True),
+    column("role", sa.Text),
+    column("password", sa.Text),
+    schema="private",
+)

@@ -1,0 +1,137 @@
+"""The four layers."""
+
+import sqlalchemy as sa
+from sqlalchemy.dialects.postgresql import ARRAY, JSONB
+
+from memory_es.store.schema.base import Id, Number, Time, column, index, table
+
+profiles = table(
+    "derived.profiles",
+    (),
+    column("number", Number),
+    column("state", JSONB),
+    rows="upsert",
+)
+
+sessions = table(
+    "derived.sessions",
+    ("user_id", "session_id"),
+    column("user_id", Id),
+    column("session_id", Id),
+    column("messages", Number, merge="sum"),  # not counting deleted ones
+    column("last_message", Number, merge="max"),
+    column("last_at", Time, merge="max"),
+    column("turns", Number, merge="sum"),  # the user's messages that are to be extracted
+    column("turns_read", Number, merge="sum"),
+    column("cursor", Number, merge="max"),
+    column("goal", Number, merge="max"),
+    column("runs", Number, merge="sum"),
+    sa.Column(
+        "pending", sa.Boolean, sa.Computed("turns > turns_read OR goal > cursor", persisted=True)
+    ),
+    index("sessions_pending", where="pending"),
+    rows="upsert",
+)
+
+messages = table(
+    "derived.messages",
+    ("user_id", "session_id", "content", "since"),
+    column("content", Number),
+    column("since", Number),
+    column("until", Number, null=True),
+    column("said_at", Time),
+    column("recorded_at", Time),
+    column("extractable", sa.Boolean),
+    column("id", Id),
+    column("user_id", Id),
+    column("session_id", Id),
+    column("task_id", Id),
+    column("role", Id),
+    index("messages_by_id", "id"),
+    index("messages_by_time", "user_id", "said_at"),
+    index("messages_by_session_time", "user_id", "session_id", "said_at"),
+    rows="versioned",
+)
+
+atoms = table(
+    "derived.atoms",
+    ("id", "since"),
+    column("id", Id),
+    column("since", Number),
+    column("until", Number, null=True),  # a removal is a row with `until` = `since`
+    column("version", sa.Integer),
+    column("user_id", Id),
+    column("cause", Id),
+    column("successor", Id, null=True),
+    column("content", Number, null=True),
+    column("background", Number, null=True),
+    column("type", Id, null=True),
+    column("priority", sa.SmallInteger, null=True),
+    column("messages", ARRAY(sa.Text), null=True),
+    column("session_id", Id, null=True),
+    column("task_id", Id, null=True),
+    column("said_at", Time, null=True),
+    column("created_at", Time, null=True),
+    column("updated_at", Time, null=True),
+    index("atoms_by_change", "since"),
+    index("atoms_by_time", "user_id", "updated_at"),
+    sa.Index("atoms_by_message", "messages", postgresql_using="gin"),
+    rows="versioned",
+)
+
+blocks = table(
+    "derived.blocks",
+    ("text_id",),
+    column("text_id", Number),
+    column("id", Number),
+    column("number", Number),  # the event in which this wording first appeared
+    column("by_person", sa.Boolean),
+    column("atoms", ARRAY(sa.Text), null=True),
+    sa.Index(
+        "blocks_by_atom",
+        "atoms",
+        postgresql_using="gin",
+        postgresql_where=sa.text("atoms IS NOT NULL"),
+    ),
+)
+
+revisions = table(
+    "derived.revisions",
+    ("number",),
+    column("number", Number),
+    column("scene_id", Number),
+    column("name", Number),  # 0 for the persona
+    column("summary", Number),
+    column("heading", Number),
+    column("created_at", Time),
+    column("updated_at", Time),
+    column("version", sa.Integer),
+    column("heat", sa.Integer),
+    column("by_person", sa.Boolean),
+    column("cites", sa.Boolean),
+    column("removed", sa.Boolean),
+    column("successor", Number, null=True),
+    column("lines", ARRAY(Number)),
+    index("revisions_by_name", "name", "number"),
+    index("revisions_by_version", "name", "version"),
+    index("revisions_by_scene", "scene_id", "number"),
+)
+
+scenes = table(
+    "derived.scenes",
+    ("name",),
+    column("name", Number),
+    column("number", Number),  # the newest revision under this name
+    rows="upsert",
+)
+
+backups = table(
+    "derived.backups",
+    ("kind", "index"),
+    column("kind", Id),
+    column("index", sa.Integer),
+    column("number", Number),
+    column("at", Time),
+    column("cause", Id),
+    column("size", sa.Integer),
+)

@@ -1,0 +1,104 @@
+"""Every test that needs one gets a database of its own, on a real PostgreSQL.
+
+That is the embedded one, or the cluster of the superuser URL in TEST_DATABASE_URL.
+"""
+
+import os
+import tempfile
+from contextlib import AsyncExitStack, ExitStack
+from pathlib import Path
+from types import SimpleNamespace
+
+import pytest
+from hypothesis import HealthCheck, settings
+from psycopg.conninfo import conninfo_to_dict, make_conninfo
+from pytest_postgresql import factories
+
+from memory_es.datadir import DataDir
+from memory_es.store import migrate
+from memory_es.store.embedded import EmbeddedPostgres
+from tests.support.memory import Clock, open_memory
+from tests.support.process import Installation
+
+settings.register_profile(
+    "seeded",
+    derandomize=True,
+    deadline=None,
+    database=None,
+    suppress_health_check=list(HealthCheck),
+)
+settings.load_profile("seeded")
+
+
+def _scratch(stack):
+    """Outside Linux, the account that runs root's PostgreSQL has to be able to pass through."""
+    folder = Path(
+        stack.enter_context(tempfile.TemporaryDirectory(prefix="memory-es-test", dir="/tmp"))
+    )
+    folder.chmod(0o711)
+    return folder
+
+
+@pytest.fixture(scope="session")
+def cluster():
+    with ExitStack() as stack:
+        if not (url := os.environ.get("TEST_DATABASE_URL")):
+            data_dir = DataDir(_scratch(stack) / "data")
+            data_dir.create()
+            url = stack.enter_context(EmbeddedPostgres(data_dir)).conninfo
+        login = {"port": 5432, "password": None} | conninfo_to_dict(url)
+        extra = {"options": "", "maintenance_dbname": "postgres", "template_dbname": "template0"}
+        yield SimpleNamespace(**login | extra)
+
+
+def _migrate(host, port, user, dbname, password, **_):
+    migrate.prepare(
+        make_conninfo(host=host, port=port, user=user, dbname=dbname, password=password)
+    )
+
+
+migrated = factories.postgresql_noproc(depends_on="cluster", load=[_migrate])
+superuser = factories.postgresql("migrated")
+
+
+@pytest.fixture
+def database_url(superuser):
+    superuser.autocommit = True
+    return make_conninfo(superuser.info.dsn, password=superuser.info.password)
+
+
+@pytest.fixture
+def clock():
+    return Clock()
+
+
+@pytest.fixture
+async def start(database_url, superuser, clock, tmp_path):
+    """Open a program on the test's database. A second one is like a second process."""
+    async with AsyncExitStack() as stack:
+
+        def start(config=None, **options):
+            options = {"clock": clock, "data_dir": tmp_path / "data"} | options
+            config = {"databaseUrl": database_url} | (config or {})
+            return stack.enter_async_context(open_memory(config, superuser, **options))
+
+        yield start
+
+
+@pytest.fixture
+async def memory(start):
+    return await start()
+
+
+@pytest.fixture
+def installation(database_url):
+    """The real command, on the test's database."""
+    with ExitStack() as stack:
+        yield stack.enter_context(Installation(_scratch(stack) / "data", database_url))
+
+
+@pytest.fixture
+def embedded():
+    """The real command, with an embedded PostgreSQL of its own."""
+    with ExitStack() as stack:
+        yield stack.enter_context(Installation(_scratch(stack) / "data"))
