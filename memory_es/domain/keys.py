@@ -10,6 +10,7 @@ from memory_es.domain.profile import Profile
 
 Permission = Literal["read", "write", "audit", "admin"]
 PERMISSIONS: tuple[Permission, ...] = get_args(Permission)
+BINDINGS = ("instance", "team", "agent", "user")
 
 
 class Key(Struct, frozen=True, omit_defaults=True):
@@ -23,7 +24,8 @@ class Key(Struct, frozen=True, omit_defaults=True):
 
     @property
     def actor(self) -> str:
-        return f"key:{self.name}"
+        """Names may repeat, so an issued key's id follows its name."""
+        return "key:admin" if self.id == ADMIN.id else f"key:{self.name}#{self.id}"
 
     def allows(self, permission: Permission) -> bool:
         return permission in self.allow or "admin" in self.allow
@@ -43,12 +45,23 @@ class Key(Struct, frozen=True, omit_defaults=True):
             and self.agent in (None, profile.agent)
         )
 
+    def includes(self, other: "Key") -> bool:
+        """Whether the other key is bound at least as narrowly as this one."""
+        return all(getattr(self, name) in (None, getattr(other, name)) for name in BINDINGS)
+
     def sees(self, user: str) -> bool:
         """Whether this key may be shown that user's messages and atoms."""
         return self.user in (None, user)
 
 
 ADMIN = Key("admin", "admin", PERMISSIONS)
+
+
+def bound(field: str, binding: str | None, given: str | None) -> str | None:
+    """The id that a request means: a binding supplies it, and allows no other."""
+    if binding is not None and given not in (None, binding):
+        raise Forbidden(f"{field}: this key is bound to another")
+    return binding or given
 
 
 def digest(secret: str) -> str:

@@ -1,12 +1,16 @@
-"""The system stream: keys and logged rules. It is small, so every process folds all of it."""
+"""The system stream: keys, prompts and logged rules. It is small, so every process folds it."""
 
 from datetime import datetime
 
 from msgspec import Struct
 from msgspec.structs import replace
 
-from memory_es.domain.events import Event, Recorded
+from memory_es.domain.errors import Unauthenticated
+from memory_es.domain.events import Event, Layer, Recorded
 from memory_es.domain.keys import Key
+from memory_es.domain.profile import Profile
+from memory_es.domain.prompts import Guidance as Guidance
+from memory_es.domain.prompts import Prompts, target_of
 from memory_es.domain.rules import Rules
 
 
@@ -37,6 +41,15 @@ class System(Struct, frozen=True):
     rules: Rules | None = None
     keys: dict[str, IssuedKey] = {}  # by the digest of their secret
     revoked: frozenset[str] = frozenset()  # key ids
+    prompts: Prompts = Prompts()
+
+    def check_live(self, key: Key) -> None:
+        if key.id in self.revoked:
+            raise Unauthenticated("the API key is revoked")
+
+    def guidance(self, profile: Profile, layer: Layer) -> Guidance | None:
+        """The memory prompt in effect. Its text is one of the system stream's."""
+        return self.prompts.in_effect(target_of(profile), layer)
 
     def evolve(self, recorded: Recorded) -> "System":
         system = replace(self, number=recorded.number)
@@ -53,4 +66,4 @@ class System(Struct, frozen=True):
                     if issued.key.id == event.id
                 }
                 return replace(system, keys=self.keys | revoked, revoked=self.revoked | {event.id})
-        return system
+        return replace(system, prompts=self.prompts.evolve(recorded))

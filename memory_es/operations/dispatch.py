@@ -8,7 +8,7 @@ import msgspec
 from pydantic import TypeAdapter, ValidationError
 
 from memory_es.domain import keys
-from memory_es.domain.errors import Forbidden, Invalid, Unauthenticated
+from memory_es.domain.errors import Invalid, Unauthenticated
 from memory_es.domain.keys import Key
 from memory_es.domain.profile import DEFAULT, SYSTEM, Profile
 from memory_es.operations.call import Call
@@ -54,13 +54,12 @@ async def begin(
     request = _validate(operation.request, payload, caller.ids)
     profile, team, user = SYSTEM, key.team, key.user or DEFAULT
     if isinstance(request, InProfile):
-        team = _bound("team_id", key.team, request.team_id)
-        user = _bound("user_id", key.user, request.user_id) or DEFAULT
-        agent = _bound("agent_id", key.agent, request.agent_id) or DEFAULT
+        team = keys.bound("team_id", key.team, request.team_id)
+        user = keys.bound("user_id", key.user, request.user_id) or DEFAULT
+        agent = keys.bound("agent_id", key.agent, request.agent_id) or DEFAULT
         profile = Profile.of(instance, team, agent, user)
     head = await store.head(profile)
-    if key.id in store.system.revoked:
-        raise Unauthenticated("the API key is revoked")
+    store.system.check_live(key)
     number = head.number
     if (as_of := getattr(request, "as_of", None)) is not None:
         key.require("audit")
@@ -96,19 +95,13 @@ async def perform_encoded(
 
 
 def _instance(operation: Operation, caller: Caller) -> str:
-    instance = _bound("x-tdai-service-id", caller.key.instance, caller.instance)
+    instance = keys.bound("x-tdai-service-id", caller.key.instance, caller.instance)
     if instance is None and not operation.early:
         raise Unauthenticated("the header x-tdai-service-id is missing; it is usually 'default'")
     try:
         return _check_id(instance or DEFAULT)
     except ValidationError as error:
         raise Invalid(f"x-tdai-service-id: {error.errors()[0]['msg']}") from None
-
-
-def _bound(field: str, bound: str | None, given: str | None) -> str | None:
-    if bound is not None and given not in (None, bound):
-        raise Forbidden(f"{field}: this key is bound to another")
-    return bound or given
 
 
 def _validate(model: type[Request], payload: Mapping[str, Any], ids: Mapping[str, str]) -> Request:
