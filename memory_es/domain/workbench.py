@@ -30,6 +30,8 @@ from memory_es.domain.scenes import EMPTY, Block, Entry, Scene, Shelf, cited, fi
 from memory_es.domain.text import folded, one_line, storable
 
 MAX_SUMMARY_CHARS = 300
+MAX_TITLE_CHARS = 120  # leaves room for a line in the smallest scene
+MIN_LINE_CHARS = 40
 
 
 class InvalidEdit(ValueError):
@@ -92,6 +94,7 @@ class Workbench:
         self.rules = rules
         self._shelf = shelf
         self._emptied: list[Page] = []
+        self._stored = {(b.text, b.atoms): b for page in self.pages for b in page.statements}
 
     @property
     def room(self) -> int:
@@ -104,6 +107,8 @@ class Workbench:
         for page in self.pages:
             stale = [b for b in page.statements if any(atom in outdated for atom in b.atoms)]
             self._drop(page, stale)
+            for block in stale:
+                self._stored.pop((block.text, block.atoms), None)
             dropped += stale
             if not page.summary.by_person and any(a in outdated for a in page.summary.atoms):
                 page.summary = EMPTY
@@ -128,7 +133,7 @@ class Workbench:
     def replace(self, page: Page, at: int, text: str, atoms: Iterable[str]) -> None:
         block = line(text, atoms, self.atoms)
         old = self._own(page, at)
-        if (block.text, block.atoms) != (old.text, old.atoms):
+        if _differ(block, old):
             page.blocks[at] = replace(block, id=old.id) if block.text else block
 
     def remove(self, page: Page, at: int) -> None:
@@ -140,17 +145,29 @@ class Workbench:
         self._own(page, at)
         target.blocks.insert(to - (page is target and at < to), page.blocks.pop(at))
 
+    def lay_out(self, page: Page, lines: Iterable[tuple[str, tuple[str, ...]]]) -> None:
+        """Replace all that follows the title. A line from any scene keeps its origin."""
+        if any(block.by_person for block in page.blocks):
+            raise InvalidEdit("a person wrote in that scene; it cannot be laid out anew")
+        title = first_heading(page.blocks)
+        own = {(b.text, b.atoms): b for b in page.blocks if b is not title}
+        body = [
+            own.pop(key, None) or self._stored.pop(key, None) or line(*key, self.atoms)
+            for key in lines
+        ]
+        page.blocks = [title, EMPTY, *body] if title.text else body
+
     def summarize(self, page: Page, text: str, atoms: Iterable[str]) -> None:
         """Set the summary, unless a person wrote it."""
         summary = line(one_line(text)[:MAX_SUMMARY_CHARS], atoms, self.atoms)
-        if not page.summary.by_person and summary.text != page.summary.text:
+        if not page.summary.by_person and _differ(summary, page.summary):
             page.summary = summary
 
     def rename(self, page: Page, title: str, atoms: Iterable[str]) -> None:
         if page.by_person:
             raise InvalidEdit("a person named that scene; it cannot be renamed")
         heading, old = self._heading(title, atoms), first_heading(page.blocks)
-        if old.text and not old.by_person and old.text != heading.text:
+        if old.text and not old.by_person and _differ(old, heading):
             page.blocks[page.blocks.index(old)] = replace(heading, id=old.id)
         if (name := self._name(title, heading.atoms, page)).text != page.path:
             page.name = name
@@ -161,30 +178,43 @@ class Workbench:
             raise InvalidEdit("a scene cannot be merged into itself, nor away if a person made it")
         title = first_heading(source.blocks)
         target.blocks += [b for b in source.blocks if b is not title or b.by_person or not b.text]
+        target.retired += source.retired
         target.absorbed += source.absorbed + ([source.original.entry] if source.original else [])
         self.pages.remove(source)
 
-    def fit(self, page: Page) -> None:
-        """Retire the least important lines, oldest first, until the scene is within its size."""
-        excess = sum(len(b.text) + 1 for b in page.blocks if b.text and not b.by_person)
-        excess -= self.rules.max_scene_chars
-        if excess <= 0:
+    def retire(self, page: Page, blocks: Sequence[Block]) -> None:
+        """Give up lines for lack of room. Their atoms stay, and the log says that they left."""
+        if any(block.by_person for block in blocks):
+            raise InvalidEdit("a person wrote that line; it must stay as it is")
+        self._drop(page, blocks)
+        page.retired += blocks
+
+    def fit(self, page: Page, spared: Collection[str] = ()) -> None:
+        """Retire the least important lines, oldest first, until the scene is within its size.
+
+        Lines of the `spared` atoms rank just below absolute rules. The last line is cut instead.
+        """
+        if (excess := self._excess(page)) <= 0 or not page.statements:
             return
+        *others, best = sorted(page.statements, key=lambda b: self._importance(b, spared))
         retired = []
-        for block in sorted(page.statements, key=self._importance)[:-1]:
+        for block in others:
             if excess <= 0:
                 break
             retired.append(block)
             excess -= len(block.text) + 1
-        self._drop(page, retired)
-        page.retired += retired
+        self.retire(page, retired)
+        page.blocks = _tidy(page.blocks)
+        if (excess := self._excess(page)) > 0 and len(best.text) > MIN_LINE_CHARS + 1:
+            cut = best.text[: max(len(best.text) - excess - 1, MIN_LINE_CHARS)]
+            self.replace(page, page.blocks.index(best), cut + "…", best.atoms)
 
     def commit(self, draft: Draft, shelf: Shelf) -> None:
         """Emit a backup and then the changes. `shelf` is the profile as it is by now."""
         for page in self.pages:
             if page.changed:
-                self.fit(page)
                 page.blocks = _tidy(page.blocks)
+                self.fit(page)
         kept, emptied = _partition(self.pages)
         written = [page for page in kept if page.changed]
         dropped = [page for page in [*emptied, *self._emptied] if page.original or page.absorbed]
@@ -204,7 +234,7 @@ class Workbench:
         return page.blocks[at]
 
     def _heading(self, title: str, atoms: Iterable[str]) -> Block:
-        title = one_line(title).lstrip("# ").removesuffix(".md")[:MAX_SUMMARY_CHARS]
+        title = one_line(title).lstrip("# ").removesuffix(".md")[:MAX_TITLE_CHARS]
         if not title:
             raise InvalidEdit("a scene needs a title")
         return line(f"# {title}", atoms, self.atoms)
@@ -217,14 +247,23 @@ class Workbench:
             taken -= {folded(own), folded(owner.path)}
         return Block(generated_name(mask(storable(title)), taken), atoms)
 
-    def _importance(self, block: Block) -> tuple[int, float]:
+    def _excess(self, page: Page) -> int:
+        size = sum(len(b.text) + 1 for b in page.blocks if b.text and not b.by_person)
+        return size - self.rules.max_scene_chars
+
+    def _importance(self, block: Block, spared: Collection[str]) -> tuple[int, float]:
         atoms = [self.atoms[atom] for atom in block.atoms if atom in self.atoms]
-        return max(((atom.weight, atom.said_at.timestamp()) for atom in atoms), default=(0, 0))
+        ranks = [(max(a.weight, 100 * (a.id in spared)), a.said_at.timestamp()) for a in atoms]
+        return max(ranks, default=(0, 0))
 
     @staticmethod
     def _drop(page: Page, blocks: Sequence[Block]) -> None:
         unwanted = set(map(id, blocks))
         page.blocks = [block for block in page.blocks if id(block) not in unwanted]
+
+
+def _differ(a: Block, b: Block) -> bool:
+    return (a.text, a.atoms) != (b.text, b.atoms)
 
 
 def _partition(pages: Sequence[Page]) -> tuple[list[Page], list[Page]]:

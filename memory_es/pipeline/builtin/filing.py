@@ -1,0 +1,109 @@
+"""L2: bringing the scenes in line with the topics, by creating, renaming and merging them."""
+
+from collections import Counter
+from collections.abc import Collection, Mapping, Sequence
+
+from memory_es.domain.atoms import Atom
+from memory_es.domain.scenes import cited, first_heading
+from memory_es.domain.workbench import Page, Workbench
+from memory_es.pipeline.builtin import pages, topics
+from memory_es.pipeline.builtin.lexicon import lists
+from memory_es.pipeline.builtin.notes import OTHER, Note, note_on
+from memory_es.pipeline.builtin.pace import Pace
+from memory_es.pipeline.builtin.titles import title_of, topic_of
+
+
+async def file_atoms(bench: Workbench, atoms: Sequence[Atom]) -> None:
+    pace, new = Pace(), {atom.id for atom in atoms}
+    notes: dict[str, Note] = {}
+    for id in [*cited(b for page in bench.pages for b in page.statements), *(a.id for a in atoms)]:
+        if id in bench.atoms:
+            notes[id] = note_on(bench.atoms[id])
+            await pace()
+    held = {p: [notes[id] for id in cited(p.statements) if id in notes] for p in bench.pages}
+    own = [page for page in bench.pages if pages.is_own(page)]
+    foreign = [page for page in bench.pages if page not in own]
+    homes = _homes([*own, *foreign], held)
+    for topic, page in homes.items():
+        for note in held[page]:
+            note.home = topic
+
+    movable = dict.fromkeys(
+        [*(n for page in own for n in held[page]), *(notes[a.id] for a in atoms)]
+    )
+    fixed = {topic: page for topic, page in homes.items() if page in foreign}
+    slots = max(0, bench.rules.max_scenes - sum(not page.by_person for page in foreign))
+    groups = await topics.group(list(movable), fixed, slots, pace)
+    if not slots and OTHER not in fixed:
+        fixed[OTHER] = min((p for p in foreign if not p.by_person), key=lambda p: len(p.blocks))
+
+    writer = pages.Writer(bench, list(notes.values()))
+    places = _reuse(bench, own, held, homes, groups, fixed)
+    for topic, group in groups.items():
+        if topic in fixed:
+            writer.append(fixed[topic], group)
+        else:
+            page = places.get(topic)
+            chinese = pages.speaks_chinese(group, pages.title(page) if page else "")
+            if page is None:
+                page = bench.create(*title_of(topic, group, chinese))
+            elif (
+                topic in lists().chinese_titles  # its language may have changed
+                or homes.get(topic) is not page
+                or _rests_on_outdated(bench, page, new)
+            ):
+                bench.rename(page, *title_of(topic, group, chinese))
+            await writer.lay_out(page, group, chinese, pace)
+            if page.changed:
+                writer.summarize(page, chinese)
+        await pace()
+    for page in foreign:
+        chinese = pages.speaks_chinese(held[page], pages.title(page))
+        if not page.by_person and _rests_on_outdated(bench, page, new):
+            bench.rename(page, *title_of(_shared_topic(held[page]) or OTHER, held[page], chinese))
+        if page.changed:
+            writer.summarize(page, chinese)
+        await pace()
+
+
+def _homes(candidates: Sequence[Page], held: Mapping[Page, list[Note]]) -> dict[str, Page]:
+    """The scene of each topic. If its title tells nothing, most of its notes must agree."""
+    homes: dict[str, Page] = {}
+    for page in candidates:
+        topic = topic_of(pages.title(page), held[page]) or _shared_topic(held[page])
+        if topic and not (topic == OTHER and page.by_person):
+            homes.setdefault(topic, page)
+    return homes
+
+
+def _shared_topic(notes: Sequence[Note]) -> str:
+    counts = Counter(topic for note in notes for topic in note.affinity)
+    return next((topic for topic, count in counts.most_common(1) if count * 2 > len(notes)), "")
+
+
+def _reuse(
+    bench: Workbench,
+    own: Sequence[Page],
+    held: Mapping[Page, list[Note]],
+    homes: Mapping[str, Page],
+    groups: Mapping[str, list[Note]],
+    fixed: Mapping[str, Page],
+) -> dict[str, Page]:
+    """A scene whose topic is gone follows most of its lines, with its heat and its history."""
+    places = {**fixed, **{topic: page for topic, page in homes.items() if topic in groups}}
+    destination = {note: topic for topic, group in groups.items() for note in group}
+    for page in own:
+        if page not in places.values():
+            heirs = Counter(destination[note] for note in held[page]).most_common(1)
+            if not heirs or places.setdefault(heirs[0][0], page) is not page:
+                bench.lay_out(page, [])
+                if heirs:
+                    bench.merge(page, places[heirs[0][0]])
+    return places
+
+
+def _rests_on_outdated(bench: Workbench, page: Page, new: Collection[str]) -> bool:
+    """Whether the title came from an atom that was since corrected or deleted."""
+    heading = first_heading(page.blocks)
+    sources = () if heading.by_person else heading.atoms
+    return any(atom in new or atom not in bench.atoms for atom in sources)

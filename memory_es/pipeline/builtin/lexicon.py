@@ -1,0 +1,115 @@
+"""Cutting text into words, and what the word lists know about each."""
+
+import re
+import tomllib
+from collections.abc import Callable, Iterator
+from enum import IntEnum, auto
+from functools import cache, lru_cache
+from importlib.resources import files
+from typing import NamedTuple
+
+HAN = re.compile("[\u3400-\u9fff]")
+WORD = re.compile(r"\w++(?:['’./-]\w++)*+[+#]{0,2}")
+
+_CLITIC = re.compile(r"'(?:s|m|re|ve|ll|d)$")
+_CHINESE_TIME = re.compile(
+    "[今明昨去前后每][天年晚早]|[上下每本这]个?[周月]|周[一二三四五六日末]|星期|凌晨"
+)
+
+
+class Kind(IntEnum):
+    """From the words that say least to those that can name a topic."""
+
+    FUNCTION = auto()
+    CHEER = auto()
+    VAGUE = auto()
+    TIME = auto()
+    NUMBER = auto()
+    PLAIN = auto()
+    CONTENT = auto()
+
+
+class Word(NamedTuple):
+    stem: str
+    kind: Kind
+    theme: str = ""
+
+
+class Lists(NamedTuple):
+    exact: dict[str, Kind]
+    by_stem: dict[str, Kind]
+    themes: dict[str, str]  # by stem, or by "=" and the word
+    chinese_titles: dict[str, str]
+
+
+@lru_cache(maxsize=50_000)
+def look_up(written: str) -> Word:
+    known = lists()
+    word = _CLITIC.sub("", written.lower().replace("’", "'"))
+    stem = _stemmer()(word)
+    if word[0].isdigit():
+        return Word(word, Kind.NUMBER)
+    if word not in known.exact and (
+        theme := known.themes.get(f"={word}") or known.themes.get(stem)
+    ):
+        return Word(stem, Kind.CONTENT, theme)
+    return Word(stem, known.exact.get(word) or known.by_stem.get(stem, Kind.CONTENT))
+
+
+def chinese_words(text: str) -> Iterator[tuple[str, Word, str]]:
+    """Each word as written, what is known of it, and its part of speech in jieba's notation."""
+    import rjieba  # its dictionary takes time and memory, so only Chinese text loads it
+
+    for written, tag in rjieba.tag(text):
+        if written[0].isalnum():
+            word = look_up(written)
+            if word.kind is Kind.CONTENT and not word.theme and not written.isascii():
+                word = Word(word.stem, _chinese_kind(written, tag))
+            yield written, word, tag
+        elif not written.isspace():
+            yield written, Word(written, Kind.FUNCTION), tag
+
+
+def is_chinese(text: str) -> bool:
+    """Chinese often quotes English terms, and a character says as much as several letters."""
+    return not text.isascii() and len(HAN.findall(text)) * 8 > len(text)
+
+
+@cache
+def lists() -> Lists:
+    words, themes = (
+        tomllib.loads(files(__package__).joinpath(name).read_text(encoding="utf-8"))
+        for name in ("words.toml", "themes.toml")
+    )
+    english, chinese, stem = words["english"], words["chinese"], _stemmer()
+    plain, vague, time, cheer = (english[n].split() for n in ("plain", "vague", "time", "cheer"))
+    return Lists(
+        exact=dict.fromkeys((english["function"] + chinese["empty"]).split(), Kind.FUNCTION)
+        | dict.fromkeys(chinese["plain"].split(), Kind.PLAIN)
+        | dict.fromkeys(cheer + chinese["cheer"].split(), Kind.CHEER),
+        by_stem=dict.fromkeys(map(stem, plain), Kind.PLAIN)
+        | dict.fromkeys(map(stem, vague + cheer), Kind.VAGUE)
+        | dict.fromkeys(map(stem, time), Kind.TIME),
+        themes={
+            word if word.startswith("=") else stem(word): title
+            for title, theme in themes.items()
+            for word in theme["words"].split()
+        },
+        chinese_titles={title: theme["chinese"] for title, theme in themes.items()},
+    )
+
+
+def _chinese_kind(written: str, tag: str) -> Kind:
+    if tag == "t" or _CHINESE_TIME.match(written):
+        return Kind.TIME
+    if tag in ("m", "mq"):
+        return Kind.NUMBER
+    return Kind.CONTENT if len(written) > 1 and tag[0] in "nvjlibsx" else Kind.VAGUE
+
+
+@cache
+def _stemmer() -> Callable[[str], str]:
+    import Stemmer
+
+    stem: Callable[[str], str] = Stemmer.Stemmer("english", 0).stemWord
+    return stem

@@ -1,0 +1,124 @@
+"""What an atom is about: its themes and its nouns."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Literal, NamedTuple
+
+from memory_es.domain.atoms import Atom
+from memory_es.domain.masking import MASK
+from memory_es.pipeline.builtin.lexicon import WORD, Kind, Word, chinese_words, is_chinese, look_up
+
+# A topic is a theme, by its English title, or else a word, by its lower-case stem.
+RULES, ABOUT, OTHER = "Standing rules", "About the user", "Other notes"
+Aspect = Literal["rules", "facts", "events"]
+
+MAX_READ_CHARS = 1000
+TRAIT_PRIORITY = 70  # of a `persona` atom that describes the user
+REMARK_PRIORITY = 40
+
+_TOKEN = re.compile(rf"{WORD.pattern}|[^\w\s]")
+_LINK = re.compile(r"https?://\S++")
+_BEFORE_NOUN = re.compile(
+    "a|an|the|my|our|your|his|her|their|this|these|those|some|every|each|all|no|of|for|in|on|at"
+    "|with|about|from|into|by|love|like|prefer|use|[.!:]"
+)
+_ASPECTS: dict[str, Aspect] = {
+    "instruction": "rules",
+    "work_method": "rules",
+    "episodic": "events",
+    "work_task": "events",
+}
+
+
+class Mention(NamedTuple):
+    written: str
+    word: Word
+    position: int
+    is_noun: bool
+    is_name: bool
+
+
+@dataclass(eq=False)
+class Note:
+    atom: Atom
+    is_chinese: bool
+    mentions: list[Mention]
+    affinity: dict[str, float]  # how well it would fit each topic; about 1 is a good fit
+    home: str = ""  # the topic of the scene that holds it now
+
+    @property
+    def is_remark(self) -> bool:
+        return self.atom.weight <= REMARK_PRIORITY
+
+
+def aspect(atom: Atom) -> Aspect:
+    return _ASPECTS.get(atom.type, "facts")
+
+
+def is_trait(atom: Atom) -> bool:
+    return atom.type == "persona" and atom.weight >= TRAIT_PRIORITY
+
+
+def when(note: Note) -> datetime:
+    return note.atom.said_at
+
+
+def note_on(atom: Atom) -> Note:
+    text = _LINK.sub(",", atom.content[:MAX_READ_CHARS]).replace(MASK, ",")
+    found = mentions(text)
+    affinity = _affinity(found)
+    if aspect(atom) == "rules":
+        affinity[RULES] = 0.6
+    elif is_trait(atom):
+        affinity[ABOUT] = 0.6
+    return Note(atom, is_chinese(text), found, affinity)
+
+
+def mentions(text: str) -> list[Mention]:
+    """The words that could be part of a title."""
+    return list(_chinese_mentions(text) if is_chinese(text) else _english_mentions(text))
+
+
+def _affinity(found: list[Mention]) -> dict[str, float]:
+    """A sentence is mostly about what it names first."""
+    themes = Counter(mention.word.theme for mention in found)
+    affinity: dict[str, float] = {}
+    for rank, mention in enumerate(m for m in found if m.word.kind is Kind.CONTENT):
+        stem, _, theme = mention.word
+        lead = 0.3 / (1 + rank)
+        if theme:
+            fit = affinity.setdefault(theme, 0.8 + 0.2 * min(themes[theme], 3) + lead)
+            affinity.setdefault(stem, fit + 0.1)  # in numbers, it outgrows its theme
+        else:
+            affinity.setdefault(stem, 0.7 + 0.3 * mention.is_name + 2 * lead)
+    return affinity
+
+
+def _english_mentions(text: str) -> Iterator[Mention]:
+    """Without a tagger, a noun is one of the few words after an article, a preposition or such."""
+    previous, reach = ".", 3
+    for position, token in enumerate(_TOKEN.findall(text)):
+        word = look_up(token) if token[0].isalnum() else None
+        if word and word.kind >= Kind.PLAIN and 1 < len(token) <= 30:
+            is_name = not token[1:].islower() or (token[0].isupper() and previous not in '.!:"')
+            is_noun = is_name or (reach > 0 and not token.endswith(("ed", "ly")))
+            written = token.removesuffix("'s").removesuffix("’s")
+            yield Mention(written, word, position, is_noun, is_name)
+        if word and word.kind is not Kind.FUNCTION:
+            reach -= 1
+        else:
+            reach = 0
+        previous = token
+        if _BEFORE_NOUN.fullmatch(token.lower()):
+            reach = 3
+
+
+def _chinese_mentions(text: str) -> Iterator[Mention]:
+    for position, (written, word, tag) in enumerate(chinese_words(text)):
+        if word.kind >= Kind.PLAIN and len(written) <= 30:
+            is_name = tag.startswith(("nr", "nt", "eng"))
+            is_noun = is_name or bool(word.theme) or "n" in tag or tag == "x"
+            yield Mention(written, word, position, is_noun, is_name)

@@ -1,0 +1,123 @@
+"""L3: a persona from the weightiest lines of the scenes."""
+
+import heapq
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from typing import NamedTuple
+
+from memory_es.domain.atoms import Atom
+from memory_es.domain.scenes import Scene, cited
+from memory_es.pipeline.builtin.lexicon import is_chinese
+from memory_es.pipeline.builtin.notes import REMARK_PRIORITY, aspect, is_trait
+from memory_es.pipeline.builtin.pace import Pace
+from memory_es.pipeline.builtin.wording import Voices, quoted
+from memory_es.pipeline.extractor import Line, Sources
+
+MAX_CHARS = 2000
+MAX_LINE_CHARS = 240
+MAX_SECTION_LINES = 25
+DECISION_PRIORITY = 80
+SAME_SCENE_PENALTY = 6  # in priority, for each line already taken from a scene
+AGE_PENALTY = 1.5  # in priority, for each day before the newest event
+
+
+class Section(NamedTuple):
+    headings: tuple[str, str]  # English and Chinese
+    share: int  # of the room, while the others have lines to fill theirs
+
+
+RULES = Section(("## Standing rules", "## 长期规则"), 6)
+TRAITS = Section(("## Traits and preferences", "## 特点与偏好"), 5)
+FACTS = Section(("## Background", "## 背景"), 2)
+FOCUS = Section(("## Current focus", "## 近期动态"), 5)
+HANDWRITTEN = Section(("## From handwritten scenes", "## 手写场景"), 3)
+
+
+def belongs(atom: Atom) -> bool:
+    """Whether the persona should be written again for this atom, without waiting for more."""
+    return aspect(atom) == "rules" or is_trait(atom) or atom.weight >= DECISION_PRIORITY
+
+
+async def portray(sources: Sources) -> list[Line]:
+    pace = Pace()
+    scene_of: dict[Atom, int] = {}
+    for number, scene in enumerate(sources.scenes):
+        # A line that a person reworded no longer says what its atom says.
+        ids = cited(block for block in scene.blocks if not (block.by_person or block.is_heading))
+        scene_of |= {sources.atoms[id]: number for id in ids if id in sources.atoms}
+        await pace()
+    atoms = [atom for atom in scene_of if atom.weight > REMARK_PRIORITY] or list(scene_of)
+    voices, offers = Voices(scene_of), dict[Section, list[Line]]()
+    for section in (RULES, TRAITS, FACTS, FOCUS):
+        ranked = _ranked([atom for atom in atoms if _section(atom) is section], scene_of, section)
+        offers[section] = [
+            Line(
+                f"- {voices.line(atom, MAX_LINE_CHARS, dated=section in (FACTS, FOCUS))}",
+                (atom.id,),
+            )
+            for atom in ranked
+        ]
+        await pace()
+    handwritten = [s for s in sources.scenes if s.entry.by_person or not atoms]
+    offers[HANDWRITTEN] = [_gist(s, sources.atoms) for s in handwritten[:MAX_SECTION_LINES]]
+
+    chosen = _shared_out(offers)
+    texts = [line.text for lines in chosen.values() for line in lines]
+    chinese = sum(is_chinese(text.rpartition(": ")[2]) for text in texts) * 2 > len(texts)
+    persona = [Line("# 用户画像" if chinese else "# Persona")]
+    for section, lines in chosen.items():
+        if section in (FACTS, FOCUS):
+            lines.sort(key=lambda line: sources.atoms[line.atoms[0]].said_at)
+        if lines:
+            persona += [Line(""), Line(section.headings[chinese]), Line(""), *lines]
+    return persona
+
+
+def _section(atom: Atom) -> Section:
+    return TRAITS if is_trait(atom) else {"rules": RULES, "events": FOCUS}.get(aspect(atom), FACTS)
+
+
+def _ranked(atoms: Sequence[Atom], scene_of: Mapping[Atom, int], section: Section) -> list[Atom]:
+    """The best first. Except among rules, scenes take turns, so that no subject crowds out all."""
+    per_second = AGE_PENALTY / 86_400 if section is FOCUS else 0
+    taken, ranks = Counter[int](), dict[Atom, float]()
+
+    def worth(atom: Atom) -> tuple[float, float]:
+        return atom.weight + per_second * atom.said_at.timestamp(), atom.said_at.timestamp()
+
+    for atom in sorted(atoms, key=worth, reverse=True):
+        ranks[atom] = worth(atom)[0] - SAME_SCENE_PENALTY * taken[scene_of[atom]]
+        taken[scene_of[atom]] += section is not RULES
+    return heapq.nlargest(MAX_SECTION_LINES, ranks, key=ranks.__getitem__)
+
+
+def _gist(scene: Scene, atoms: Mapping[str, Atom]) -> Line:
+    """A scene's title, with its summary or its first line."""
+    entry = scene.entry
+    body = (
+        b for b in (entry.summary, *scene.blocks) if not b.is_heading and b.text.strip("-`~ \r")
+    )
+    said = next((b for b in body if all(atom in atoms for atom in b.atoms)), None)
+    text = f"{entry.title}: {said.text.lstrip('-* ')}" if said else entry.title
+    headings = [block for block in scene.blocks if block.text == entry.heading]
+    cites = cited([*headings, *filter(None, [said])])
+    return Line(f"- {quoted(text, MAX_LINE_CHARS)}", tuple(id for id in cites if id in atoms))
+
+
+def _shared_out(offers: Mapping[Section, list[Line]]) -> dict[Section, list[Line]]:
+    """Fill the persona a line at a time, each going to the section furthest below its share."""
+
+    def turns(section: Section) -> Iterator[tuple[float, Section, Line]]:
+        used = 0
+        for line in offers[section]:
+            yield used / section.share, section, line
+            used += len(line.text)
+
+    chosen = {section: list[Line]() for section in offers}
+    room = MAX_CHARS - len("# Persona")
+    for _, section, line in heapq.merge(*map(turns, offers), key=lambda turn: turn[0]):
+        cost = len(line.text) + 1 + (0 if chosen[section] else len(section.headings[0]) + 3)
+        if cost <= room:
+            chosen[section].append(line)
+            room -= cost
+    return chosen

@@ -1,0 +1,157 @@
+"""L1: which sentences of a message are worth remembering, and as what.
+
+A sentence is judged by itself and its message, so batching never changes the result.
+"""
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from memory_es.domain.atoms import ABSOLUTE
+from memory_es.domain.messages import Message
+from memory_es.pipeline.builtin import prose
+from memory_es.pipeline.builtin.cues import CHINESE, ENGLISH, Cues
+from memory_es.pipeline.builtin.lexicon import WORD, Kind, chinese_words, is_chinese, look_up
+from memory_es.pipeline.builtin.notes import REMARK_PRIORITY, TRAIT_PRIORITY
+from memory_es.pipeline.extractor import Fact
+
+# Scores are counted in informative words.
+BEST_OF_MESSAGE = 1.5  # what the best sentence of a message needs
+SOLID = 3.0  # what the others need; below it, a statement is a passing remark
+AMID_CHAT = 3.5  # what they need in a message that greets, thanks or cheers
+MAX_JOINED_CHARS = 300
+
+_INFORMATIVE = (Kind.CONTENT, Kind.PLAIN, Kind.TIME, Kind.NUMBER)
+_WORK_TYPES = {"rule": "work_method", "plan": "work_task"}
+_CHAT_TYPES = {"rule": "instruction", "trait": "persona", "fact": "persona"}
+_PRIORITIES = {
+    "rule": 85,
+    "decision": 80,
+    "trait": TRAIT_PRIORITY,
+    "plan": 60,
+    "event": 60,
+    "fact": 55,
+}
+_ARTIFACT = re.compile(r"https?://|\w\.(?:md|pdf|docx?|xlsx?|pptx?|csv|ya?ml|json|sql|py|ts)\b")
+_ADDRESSEE = re.compile(r"(?:, |^(?:Hey|Hi|Hello|Thanks|Wow|Yeah) |^)[A-Z][a-z]++(?=[,.!?]| -|$)")
+_NAME = re.compile(r" (?<=[a-z] )(?!I\b)[A-Z]")
+
+
+class Sentence(NamedTuple):
+    text: str
+    sort: str  # a key of _PRIORITIES
+    score: float
+    priority: int
+    refers_back: bool
+    is_chatty: bool
+
+
+def facts_in(message: Message, work: bool) -> Iterator[Fact]:
+    """`work` selects the types of team-work extraction."""
+    speaker, text = prose.spoken_part(message.content)
+    paragraphs = [[_judge(sentence) for sentence in group] for group in prose.paragraphs(text)]
+    judged = [sentence for group in paragraphs for sentence in group if sentence]
+    if not judged:
+        return
+    needed = AMID_CHAT if any(sentence.is_chatty for sentence in judged) else SOLID
+    needed = max(BEST_OF_MESSAGE, min(needed, max(sentence.score for sentence in judged)))
+    for group in paragraphs:
+        for sentence in _selected(group, needed):
+            kind = _type(sentence, work)
+            yield Fact(sentence.text, kind, sentence.priority, (message.id,), speaker)
+
+
+def _selected(paragraph: list[Sentence | None], needed: float) -> list[Sentence]:
+    """The sentences that score enough. "It ..." and "He ..." stay with the one they refer to."""
+    kept: list[Sentence] = []
+    follows_kept = False
+    for sentence in paragraph:
+        if sentence is None or sentence.score < needed:
+            follows_kept = False
+            continue
+        if follows_kept and sentence.refers_back:
+            gap = "" if kept[-1].text.endswith(("。", "！", "；")) else " "
+            if len(joined := kept[-1].text + gap + sentence.text) <= MAX_JOINED_CHARS:
+                sentence = max(kept.pop(), sentence, key=_weight)._replace(text=joined)
+        kept.append(sentence)
+        follows_kept = True
+    return kept
+
+
+def _judge(text: str) -> Sentence | None:
+    """None for a question or a request."""
+    if "?" in text[-3:] or "？" in text[-3:]:
+        return None
+    bare = _ADDRESSEE.sub("", text)
+    if is_chinese(text):
+        cues, kinds = CHINESE, [word.kind for _, word, _ in chinese_words(text)]
+    else:
+        words = WORD.findall(bare)
+        cues, kinds = ENGLISH, [look_up(word).kind for word in words]
+    is_chatty = Kind.CHEER in kinds or text.endswith("!")
+    score = sum(map(kinds.count, _INFORMATIVE)) - kinds.count(Kind.CHEER) / 2
+    score += bool(_NAME.search(bare))
+    if score <= 0:
+        return Sentence(text, "fact", 0, 0, False, is_chatty)
+
+    plain = " " + text.lower().replace("’", "'")
+    if opener := cues.opener.match(plain):
+        plain = plain[opener.end() :]
+    if cues.one_off.search(plain) or (text[-1] not in ".!" and cues.question.match(plain)):
+        return None
+    sort, is_asked_for = _sort(plain, cues), bool(cues.remember.match(plain))
+    refers_back = bool(cues.refers_back.match(plain))
+    if sort == "rule" or is_asked_for:
+        score += 2
+    elif cues.request.match(plain):
+        return None
+    else:
+        score += 1.5 * (sort in ("decision", "trait")) - bool(cues.listener.search(plain))
+        if cues.speaker.search(plain):
+            score += 1.5 if sort == "event" else 1
+        elif not is_chatty and _is_terse(kinds):
+            score += 1
+    priority = _priority(sort, score, plain, cues)
+    if is_asked_for and priority != ABSOLUTE:
+        priority = max(priority, 90)
+    return Sentence(text, sort, score, priority, refers_back, is_chatty)
+
+
+def _is_terse(kinds: list[Kind]) -> bool:
+    """Whether it is a bare statement about something, as is usual at work."""
+    return len(kinds) > 2 and max(kinds[:2]) >= Kind.PLAIN and kinds.count(Kind.VAGUE) < 2
+
+
+def _sort(plain: str, cues: Cues) -> str:
+    if cues.order.match(plain) or cues.rule.search(plain):
+        return "rule"
+    if cues.decision.search(plain):
+        return "decision"
+    if cues.trait.search(plain):
+        return "trait"
+    if cues.habit.search(plain):
+        return "fact"
+    if cues.plan.search(plain):
+        return "plan"
+    return "event" if cues.event.search(plain) else "fact"
+
+
+def _priority(sort: str, score: float, plain: str, cues: Cues) -> int:
+    if sort == "rule":
+        return ABSOLUTE if cues.emphatic.search(plain) else _PRIORITIES[sort]
+    if score < SOLID:
+        return REMARK_PRIORITY
+    if sort == "trait" and cues.vital.search(plain):
+        return 85
+    return _PRIORITIES[sort] + min(int(2 * (score - SOLID)), 9)
+
+
+def _weight(sentence: Sentence) -> int:
+    return 101 if sentence.priority == ABSOLUTE else sentence.priority
+
+
+def _type(sentence: Sentence, work: bool) -> str:
+    if not work:
+        return _CHAT_TYPES.get(sentence.sort, "episodic")
+    other = "work_artifact" if _ARTIFACT.search(sentence.text) else "work_fact"
+    return _WORK_TYPES.get(sentence.sort, other)

@@ -1,0 +1,66 @@
+"""From a topic to the words for it, and from a scene's title back to its topic."""
+
+import itertools
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+
+from memory_es.pipeline.builtin.lexicon import HAN, Kind, lists
+from memory_es.pipeline.builtin.notes import Mention, Note, mentions
+from memory_es.pipeline.extractor import Line
+
+MAX_READ_NOTES = 60
+
+
+def title_of(topic: str, notes: Sequence[Note], chinese: bool) -> Line:
+    """A theme's title is fixed. Any other is the user's phrase, and cites where it was said."""
+    if topic in lists().chinese_titles:
+        return Line(lists().chinese_titles[topic] if chinese else topic)
+    text, atoms = phrase_for(topic, notes)
+    return Line(text[0].upper() + text[1:] if text.split()[0].islower() else text, atoms)
+
+
+def phrase_for(stem: str, notes: Sequence[Note]) -> Line:
+    """The word as it is usually written, with its neighbour if it mostly comes with the same."""
+    alone, pairs = list[Line](), defaultdict[tuple[str, str], list[Line]](list)
+    using = (note for note in notes if stem in note.affinity)
+    for note in itertools.islice(using, MAX_READ_NOTES):
+        cites = (note.atom.id,)
+        alone += [Line(_spelt(m), cites) for m in note.mentions if m.word.stem == stem]
+        for a, b in itertools.pairwise(note.mentions):
+            if b.position == a.position + 1 and stem in (stems := (a.word.stem, b.word.stem)):
+                gap = "" if HAN.match(a.written) and HAN.match(b.written) else " "
+                pairs[stems].append(Line(_spelt(a) + gap + _spelt(b), cites))
+    usual = max(pairs.values(), key=len, default=[])
+    forms = usual if len(usual) > max(1, 0.6 * len(alone)) else alone
+    counts = Counter(form.text for form in forms)
+    return max(forms, key=lambda form: counts[form.text])
+
+
+def keywords(notes: Sequence[Note], title: str, count: int) -> list[Line]:
+    """The names and nouns that the notes use most, other than the title's."""
+    scores = Counter[str]()
+    for note in notes:
+        nouns = [m for m in note.mentions if m.is_noun and m.word.kind is Kind.CONTENT]
+        scores.update({m.word.stem: 2 + (m.is_name or bool(m.word.theme)) for m in nouns})
+    found, used = list[Line](), {mention.word.stem for mention in mentions(title)}
+    for stem, score in scores.most_common(3 * count):
+        if score > 2 and stem not in used and len(found) < count:
+            found.append(phrase_for(stem, notes))
+            used |= {mention.word.stem for mention in mentions(found[-1].text)}
+    return found
+
+
+def topic_of(title: str, notes: Sequence[Note]) -> str:
+    """The topic that a title names, if any. `notes` decide between the words of a phrase."""
+    for theme, chinese in lists().chinese_titles.items():
+        if title.lower() in (theme.lower(), chinese):
+            return theme
+    words = [mention.word for mention in mentions(title)]
+    stems = [word.stem for word in words if word.kind is Kind.CONTENT]
+    if not stems or len(words) > 2:
+        return ""
+    return max(stems, key=lambda stem: sum(stem in note.affinity for note in notes))
+
+
+def _spelt(mention: Mention) -> str:
+    return mention.written if mention.is_name else mention.written.lower()

@@ -1,0 +1,51 @@
+"""Writing an atom as Markdown, so that it reads as the user wrote it and is never structure."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable
+from datetime import UTC
+
+from memory_es.domain.atoms import Atom
+from memory_es.domain.text import one_line
+
+_MARKUP = re.compile(
+    r"(?P<code>(?<!`)`(?:[^`<\]]|\](?![(\[])){1,200}+`(?!`))"  # harmless even if cut open
+    r"|[\\`*<]|~(?=~)|&(?=#?\w{1,32};)|\](?=[(\[])|(?<![^\W_])_|_(?![^\W_])"
+)
+_MARKUP_CHARACTER = re.compile(r"[\\`*<~&\]_]")
+_BLOCK_START = re.compile(r"^(\d{1,9}(?=[.)]))?(?(1)|(?=[-#>+=|\[]))")
+_NAME = re.compile(r"[A-Z][a-z]+(?: [A-Z][a-z]+)?")
+
+
+def quoted(text: str, limit: int) -> str:
+    """One line of inert Markdown, from about `limit` characters of the text at most."""
+    text = one_line(text)
+    if len(text) > limit:
+        text = text[: max(text.rfind(" ", 0, limit), limit * 3 // 4)].rstrip() + "…"
+    if _MARKUP_CHARACTER.search(text):
+        text = _MARKUP.sub(lambda m: m["code"] or ("&lt;" if m[0] == "<" else "\\" + m[0]), text)
+    return _BLOCK_START.sub(lambda m: m[0] + "\\", text, count=1)
+
+
+def day(atom: Atom) -> str:
+    return atom.said_at.astimezone(UTC).date().isoformat()
+
+
+class Voices:
+    """Who "I" is. A profile's users share its scenes, so lines name theirs if there are several."""
+
+    def __init__(self, atoms: Iterable[Atom]) -> None:
+        voices = Counter((atom.user, atom.background) for atom in atoms)
+        self._several_users = len({user for user, _ in voices}) > 1
+        self._several_speakers = len({name for _, name in voices if _NAME.fullmatch(name)}) > 1
+
+    def of(self, atom: Atom) -> str:
+        if self._several_speakers and _NAME.fullmatch(atom.background):
+            return atom.background
+        return quoted(atom.user, 40) if self._several_users else ""
+
+    def line(self, atom: Atom, limit: int, dated: bool = True) -> str:
+        """The date gives "yesterday" its meaning, and shows which of two statements is newer."""
+        label = ", ".join(filter(None, [day(atom) if dated else "", self.of(atom)]))
+        text = quoted(atom.content, limit)
+        return f"{label}: {text}" if label else text
