@@ -12,6 +12,7 @@ Nothing is stored until `commit`, so a run that fails has changed nothing.
 """
 
 import itertools
+from collections import ChainMap
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 
@@ -151,10 +152,8 @@ class Workbench:
             raise InvalidEdit("a person wrote in that scene; it cannot be laid out anew")
         title = first_heading(page.blocks)
         own = {(b.text, b.atoms): b for b in page.blocks if b is not title}
-        body = [
-            own.pop(key, None) or self._stored.pop(key, None) or line(*key, self.atoms)
-            for key in lines
-        ]
+        known = ChainMap(own, self._stored)
+        body = [known.get(key) or line(*key, self.atoms) for key in lines]
         page.blocks = [title, EMPTY, *body] if title.text else body
 
     def summarize(self, page: Page, text: str, atoms: Iterable[str]) -> None:

@@ -64,6 +64,7 @@ ENGLISH = _cues(
     remember=r"""(?:always )?(?:remember|note|keep in mind|bear in mind|don't forget)(?: that|:|,)
         |remember(?= (?:i|my|we|our|to)\b)|fyi|for the record""",
     order=r"""(?:always|never(?! mind)|do not|don't)(?! (?:worry|give up|know|let|think|have|quit
+        |feel|like|see|mind|remember|care|really|even|understand|need|quite|be afraid
         |get|hesitate|want|forget|been|had|seen|heard|thought|knew|good|great|nice|an?|\w+ed|\w+ing
         |(?:\w++ ){1,3}yet)\b)|avoid|prefer|call me|address me|only use|use [^,]{2,40} (?:for|instead
         |not|over|when|everywhere)|(?:answer|reply|respond|speak|write|talk)(?: to me)?(?: only)? in
@@ -76,19 +77,24 @@ ENGLISH = _cues(
         |for this (?:one )?(?:answer|reply|message|question|response)
         |(?:this|these) (?:file|function|test|line|snippet|error|method)s?""",
     rule=r"""from now on|going forward|mustn't|not allowed|as a rule|should (?:always|never)
-        |must(?!'ve| (?:have(?! an?\b| \d)|feel|say|admit|be (?:so|such|a|an|really|\w+ing))\b)
+        |(?<!, )(?<!^ )(?<! it )(?<! that )(?<! this )(?<! i )(?<! a )(?<! they )must
+        (?!'ve| (?:have been|feel|be (?:so|such|a|an|really|\w+ing|proud|tired|happy|excited
+        |thrilled|tough|hard|nice))\b)
         |we (?:never|always)(?! \w+ed\b| (?:had|have|know|make))""",
     emphatic=r"never|under no circumstances|without exception",
     decision=r"""decided|agreed (?:to|on|that)|chose|picked(?! up)|settled on|opted|decision:
         |switched|(?:we're|we are|let's|we'll) (?:go|going) with|let's use|root cause|moved from""",
-    trait=r"""i(?: really| also| usually| always| never| generally| mostly| strongly| still| much)?
+    trait=r"""(?:(?<=^ )|(?<=[,:-] )|(?<= and )|(?<= but )|(?<=remember that )|(?<=remember ))
+        (?:i(?: really| also| usually| always| never| generally| mostly| strongly| still| much)?
         [ ](?:prefer|like|love|hate|dislike|enjoy|use|live|work|speak|own|drive|eat|drink|play|teach
-        |study|lead|manage|maintain|(?:don't|do not|can't|cannot) (?:like|eat|drink|use|have|stand)
-        |have (?:a|an|two|three|four|\d))(?! (?:it|that|this|how|you|your|what|them)\b)
-        |i(?:'m| am) (?:a|an|the|from|based|into|passionate about|allergic|vegan|vegetarian
-        |married|single|\d++|left-handed|colou?r-?blind|diabetic|responsible)(?! bit| little)
-        |i'd rather|my (?:name|birthday|time ?zone|pronouns|fav\w*+)
-        |my \w++(?:'s name is| (?:is|are) (?:called|named))""",
+        |study|lead|manage|maintain|(?:don't|do not|can't|cannot) (?:like|eat|drink|use|stand))
+        (?! (?:it|that|this|how|you|your|what|them)\b|(?<=love) the\b)
+        |we (?:prefer|love)(?! it| that| you)
+        |i have (?:\S++ ){1,3}(?:kid|child|children|son|daughter|brother|sister|dog|cat|degree
+        |allergy)s?|i(?:'m| am) (?:also )?(?:a|an|the|from|based|into|passionate about|allergic
+        |vegan|vegetarian|married|single|\d++(?!%)|left-handed|colou?r-?blind|diabetic|responsible)
+        (?! bit| little)|i'd rather|my (?:name|birthday|time ?zone|pronouns|fav\w*+)
+        |my \w++(?:'s name is| (?:is|are) (?:called|named)))""",
     vital=r"""prefer|allerg\w++|my name|vegan|vegetarian|diabetic|i live|i work (?:at|as|for|in)
         |i(?:'m| am) (?:a|an|the)""",
     habit=r"every|each(?! other)|usually|daily|weekly|monthly|nightly|on \w+days",

@@ -43,13 +43,14 @@ async def file_atoms(bench: Workbench, atoms: Sequence[Atom]) -> None:
         if topic in fixed:
             writer.append(fixed[topic], group)
         else:
-            page = places.get(topic)
-            chinese = pages.speaks_chinese(group, pages.title(page) if page else "")
-            if page is None:
+            old_title = pages.title(places[topic]) if topic in places else ""
+            chinese = pages.speaks_chinese(group, old_title)
+            if topic not in places:
                 page = bench.create(*title_of(topic, group, chinese))
             elif (
-                topic in lists().chinese_titles  # its language may have changed
-                or homes.get(topic) is not page
+                (page := places[topic]) is not homes.get(topic)
+                or topic in lists().chinese_titles  # its language may have changed
+                or len(group).bit_length() > len(held[page]).bit_length()  # it has doubled
                 or _rests_on_outdated(bench, page, new)
             ):
                 bench.rename(page, *title_of(topic, group, chinese))

@@ -10,8 +10,13 @@ from typing import NamedTuple
 
 HAN = re.compile("[\u3400-\u9fff]")
 WORD = re.compile(r"\w++(?:['’./-]\w++)*+[+#]{0,2}")
+# The name of whoever is spoken to: "Thanks, Ann!", "Hey Ann, ..."
+ADDRESSEE = re.compile(
+    r"(?:, |^(?:(?:Hey|Hi|Hello|Yo|Bye|Thanks|Thank you|Congrats|Sorry|Oh|Wow|Yeah|Yep|Sure),? )?)"
+    r"[A-Z][a-z]++(?=[,.!?]| ?- |$)| (?:(?<=thanks )|(?<=much )|(?<= it ))[A-Z][a-z]++(?=[,!])"
+)
 
-_CLITIC = re.compile(r"'(?:s|m|re|ve|ll|d)$")
+_CLITIC = re.compile(r"'(?:s|m|re|ve|ll|d)$|(?<=\w\w)\+$")
 _CHINESE_TIME = re.compile(
     "[今明昨去前后每][天年晚早]|[上下每本这]个?[周月]|周[一二三四五六日末]|星期|凌晨"
 )
@@ -60,7 +65,7 @@ def chinese_words(text: str) -> Iterator[tuple[str, Word, str]]:
     """Each word as written, what is known of it, and its part of speech in jieba's notation."""
     import rjieba  # its dictionary takes time and memory, so only Chinese text loads it
 
-    for written, tag in rjieba.tag(text):
+    for written, tag in _rejoined(rjieba.tag(text)):
         if written[0].isalnum():
             word = look_up(written)
             if word.kind is Kind.CONTENT and not word.theme and not written.isascii():
@@ -87,7 +92,7 @@ def lists() -> Lists:
         exact=dict.fromkeys((english["function"] + chinese["empty"]).split(), Kind.FUNCTION)
         | dict.fromkeys(chinese["plain"].split(), Kind.PLAIN)
         | dict.fromkeys(cheer + chinese["cheer"].split(), Kind.CHEER),
-        by_stem=dict.fromkeys(map(stem, plain), Kind.PLAIN)
+        by_stem=dict.fromkeys(map(stem, plain + english["function"].split()), Kind.PLAIN)
         | dict.fromkeys(map(stem, vague + cheer), Kind.VAGUE)
         | dict.fromkeys(map(stem, time), Kind.TIME),
         themes={
@@ -97,6 +102,17 @@ def lists() -> Lists:
         },
         chinese_titles={title: theme["chinese"] for title, theme in themes.items()},
     )
+
+
+def _rejoined(tagged: list[tuple[str, str]]) -> list[tuple[str, str]]:
+    """Mend the listed words that the dictionary lacks, and so cuts in two."""
+    known, words = lists(), list[tuple[str, str]]()
+    for written, tag in tagged:
+        if words and ((whole := words[-1][0] + written) in known.themes or whole in known.exact):
+            words[-1] = (whole, "n")
+        else:
+            words.append((written, tag))
+    return words
 
 
 def _chinese_kind(written: str, tag: str) -> Kind:

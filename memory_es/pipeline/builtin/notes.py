@@ -1,5 +1,6 @@
 """What an atom is about: its themes and its nouns."""
 
+import itertools
 import re
 from collections import Counter
 from collections.abc import Iterator
@@ -9,7 +10,15 @@ from typing import Literal, NamedTuple
 
 from memory_es.domain.atoms import Atom
 from memory_es.domain.masking import MASK
-from memory_es.pipeline.builtin.lexicon import WORD, Kind, Word, chinese_words, is_chinese, look_up
+from memory_es.pipeline.builtin.lexicon import (
+    ADDRESSEE,
+    WORD,
+    Kind,
+    Word,
+    chinese_words,
+    is_chinese,
+    look_up,
+)
 
 # A topic is a theme, by its English title, or else a word, by its lower-case stem.
 RULES, ABOUT, OTHER = "Standing rules", "About the user", "Other notes"
@@ -17,10 +26,12 @@ Aspect = Literal["rules", "facts", "events"]
 
 MAX_READ_CHARS = 1000
 TRAIT_PRIORITY = 70  # of a `persona` atom that describes the user
+VITAL_PRIORITY = 85
 REMARK_PRIORITY = 40
 
 _TOKEN = re.compile(rf"{WORD.pattern}|[^\w\s]")
 _LINK = re.compile(r"https?://\S++")
+_PRONOUN = re.compile(r"(?i)(?:\S++ ){0,2}?(?:it|they|he|she|that|these|those)\b|[他她它这]")
 _BEFORE_NOUN = re.compile(
     "a|an|the|my|our|your|his|her|their|this|these|those|some|every|each|all|no|of|for|in|on|at"
     "|with|about|from|into|by|love|like|prefer|use|[.!:]"
@@ -47,6 +58,7 @@ class Note:
     is_chinese: bool
     mentions: list[Mention]
     affinity: dict[str, float]  # how well it would fit each topic; about 1 is a good fit
+    phrases: set[tuple[str, str]]  # the stems of neighbouring nouns
     home: str = ""  # the topic of the scene that holds it now
 
     @property
@@ -62,19 +74,29 @@ def is_trait(atom: Atom) -> bool:
     return atom.type == "persona" and atom.weight >= TRAIT_PRIORITY
 
 
+def leans_on_context(atom: Atom) -> bool:
+    return bool(_PRONOUN.match(atom.content))
+
+
 def when(note: Note) -> datetime:
     return note.atom.said_at
 
 
 def note_on(atom: Atom) -> Note:
     text = _LINK.sub(",", atom.content[:MAX_READ_CHARS]).replace(MASK, ",")
+    text = ADDRESSEE.sub("", text)
     found = mentions(text)
     affinity = _affinity(found)
     if aspect(atom) == "rules":
-        affinity[RULES] = 0.6
+        affinity[RULES] = 0.8
     elif is_trait(atom):
-        affinity[ABOUT] = 0.6
-    return Note(atom, is_chinese(text), found, affinity)
+        affinity[ABOUT] = 1.2 if atom.weight >= VITAL_PRIORITY else 0.8
+    phrases = {
+        (a.word.stem, b.word.stem)
+        for a, b in itertools.pairwise(found)
+        if b.position == a.position + 1 and a.is_noun and b.is_noun
+    }
+    return Note(atom, is_chinese(text), found, affinity, phrases)
 
 
 def mentions(text: str) -> list[Mention]:
@@ -117,8 +139,11 @@ def _english_mentions(text: str) -> Iterator[Mention]:
 
 
 def _chinese_mentions(text: str) -> Iterator[Mention]:
+    """The tagger takes many nouns of trade for verbs, but a verb seldom opens a clause."""
+    previous = "，"
     for position, (written, word, tag) in enumerate(chinese_words(text)):
         if word.kind >= Kind.PLAIN and len(written) <= 30:
             is_name = tag.startswith(("nr", "nt", "eng"))
-            is_noun = is_name or bool(word.theme) or "n" in tag or tag == "x"
-            yield Mention(written, word, position, is_noun, is_name)
+            is_noun = is_name or "n" in tag or tag == "x" or previous in ("，", "。", "的", "负责")
+            yield Mention(written, word, position, is_noun or bool(word.theme), is_name)
+        previous = "，" if word.kind is Kind.TIME else written

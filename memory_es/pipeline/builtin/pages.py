@@ -89,6 +89,7 @@ class Writer:
             return
         lead = max(reversed(notes), key=lambda note: note.atom.weight // 10).atom
         words = keywords(notes, title(page), 5) if len(notes) > 2 else []
+        words = words if len(words) > 1 else []
         listed = quoted(("、" if chinese else ", ").join(word.text for word in words), 90)
         covers = (f"涉及：{listed}。" if chinese else f"Covers {listed}. ") if words else ""
         text = covers + self._voices.line(lead, MAX_SUMMARY_CHARS - 140)

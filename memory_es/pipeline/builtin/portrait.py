@@ -8,7 +8,7 @@ from typing import NamedTuple
 from memory_es.domain.atoms import Atom
 from memory_es.domain.scenes import Scene, cited
 from memory_es.pipeline.builtin.lexicon import is_chinese
-from memory_es.pipeline.builtin.notes import REMARK_PRIORITY, aspect, is_trait
+from memory_es.pipeline.builtin.notes import REMARK_PRIORITY, aspect, is_trait, leans_on_context
 from memory_es.pipeline.builtin.pace import Pace
 from memory_es.pipeline.builtin.wording import Voices, quoted
 from memory_es.pipeline.extractor import Line, Sources
@@ -18,7 +18,7 @@ MAX_LINE_CHARS = 240
 MAX_SECTION_LINES = 25
 DECISION_PRIORITY = 80
 SAME_SCENE_PENALTY = 6  # in priority, for each line already taken from a scene
-AGE_PENALTY = 1.5  # in priority, for each day before the newest event
+AGE_PENALTY = 1.0  # in priority, for each day before the newest event
 
 
 class Section(NamedTuple):
@@ -46,17 +46,11 @@ async def portray(sources: Sources) -> list[Line]:
         ids = cited(block for block in scene.blocks if not (block.by_person or block.is_heading))
         scene_of |= {sources.atoms[id]: number for id in ids if id in sources.atoms}
         await pace()
-    atoms = [atom for atom in scene_of if atom.weight > REMARK_PRIORITY] or list(scene_of)
+    atoms = [atom for atom in scene_of if _stands_alone(atom)] or list(scene_of)
     voices, offers = Voices(scene_of), dict[Section, list[Line]]()
     for section in (RULES, TRAITS, FACTS, FOCUS):
         ranked = _ranked([atom for atom in atoms if _section(atom) is section], scene_of, section)
-        offers[section] = [
-            Line(
-                f"- {voices.line(atom, MAX_LINE_CHARS, dated=section in (FACTS, FOCUS))}",
-                (atom.id,),
-            )
-            for atom in ranked
-        ]
+        offers[section] = [Line(f"- {voices.line(a, MAX_LINE_CHARS)}", (a.id,)) for a in ranked]
         await pace()
     handwritten = [s for s in sources.scenes if s.entry.by_person or not atoms]
     offers[HANDWRITTEN] = [_gist(s, sources.atoms) for s in handwritten[:MAX_SECTION_LINES]]
@@ -66,11 +60,15 @@ async def portray(sources: Sources) -> list[Line]:
     chinese = sum(is_chinese(text.rpartition(": ")[2]) for text in texts) * 2 > len(texts)
     persona = [Line("# 用户画像" if chinese else "# Persona")]
     for section, lines in chosen.items():
-        if section in (FACTS, FOCUS):
+        if section is not HANDWRITTEN:
             lines.sort(key=lambda line: sources.atoms[line.atoms[0]].said_at)
         if lines:
             persona += [Line(""), Line(section.headings[chinese]), Line(""), *lines]
     return persona
+
+
+def _stands_alone(atom: Atom) -> bool:
+    return belongs(atom) or not (atom.weight <= REMARK_PRIORITY or leans_on_context(atom))
 
 
 def _section(atom: Atom) -> Section:

@@ -43,7 +43,7 @@ _TURN = re.compile(
 _CONDITION = re.compile(
     r"(?i)(?:if|when|whenever|before|after|once|for|from now|in|as)\b|如果|要是|以后"
 )
-_LABEL = re.compile(r"([A-Z][a-z]{1,20}+(?: [A-Z][a-z]{1,20}+)?): (?=\S)")
+_LABEL = re.compile(r"([A-Z][a-z]{1,20}+(?: [A-Z][a-z]{1,20}+)?): ++(?=\S)")
 _SPOKEN = re.compile(r"[!?,]|\. |\b(?:I|[Mm]y|me|[Ii]t|[Yy]our?|[Tt]hat|[Tt]hey)\b")
 _NO_SPEAKER = re.compile(
     "Note|Update|Decision|Rule|Reminder|Remember|Important|Todo|Context|Background|Question"

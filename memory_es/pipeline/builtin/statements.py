@@ -11,8 +11,15 @@ from memory_es.domain.atoms import ABSOLUTE
 from memory_es.domain.messages import Message
 from memory_es.pipeline.builtin import prose
 from memory_es.pipeline.builtin.cues import CHINESE, ENGLISH, Cues
-from memory_es.pipeline.builtin.lexicon import WORD, Kind, chinese_words, is_chinese, look_up
-from memory_es.pipeline.builtin.notes import REMARK_PRIORITY, TRAIT_PRIORITY
+from memory_es.pipeline.builtin.lexicon import (
+    ADDRESSEE,
+    WORD,
+    Kind,
+    chinese_words,
+    is_chinese,
+    look_up,
+)
+from memory_es.pipeline.builtin.notes import REMARK_PRIORITY, TRAIT_PRIORITY, VITAL_PRIORITY
 from memory_es.pipeline.extractor import Fact
 
 # Scores are counted in informative words.
@@ -33,7 +40,11 @@ _PRIORITIES = {
     "fact": 55,
 }
 _ARTIFACT = re.compile(r"https?://|\w\.(?:md|pdf|docx?|xlsx?|pptx?|csv|ya?ml|json|sql|py|ts)\b")
-_ADDRESSEE = re.compile(r"(?:, |^(?:Hey|Hi|Hello|Thanks|Wow|Yeah) |^)[A-Z][a-z]++(?=[,.!?]| -|$)")
+# What leads in to a statement without being part of it: "Thanks, Ann - ", "By the way, ".
+_LEAD_IN = re.compile(
+    r"(?:(?:Hey|Hi|Hello|Thanks|Wow|Yeah|Yes|Yep|Yup|Oh|OK|Okay|Well|Sure|Also|Anyway|By the way)"
+    r"(?:,? [A-Z][a-z]++)?(?:,| [-–—]) ){1,2}(?=[A-Z])|(?:(?:你好|您好|好的|对了|另外|嗯)，){1,2}"
+)
 _NAME = re.compile(r" (?<=[a-z] )(?!I\b)[A-Z]")
 
 
@@ -82,7 +93,9 @@ def _judge(text: str) -> Sentence | None:
     """None for a question or a request."""
     if "?" in text[-3:] or "？" in text[-3:]:
         return None
-    bare = _ADDRESSEE.sub("", text)
+    if lead_in := _LEAD_IN.match(text):
+        text = text[lead_in.end() :] or text
+    bare = ADDRESSEE.sub("", text)
     if is_chinese(text):
         cues, kinds = CHINESE, [word.kind for _, word, _ in chinese_words(text)]
     else:
@@ -90,7 +103,7 @@ def _judge(text: str) -> Sentence | None:
         cues, kinds = ENGLISH, [look_up(word).kind for word in words]
     is_chatty = Kind.CHEER in kinds or text.endswith("!")
     score = sum(map(kinds.count, _INFORMATIVE)) - kinds.count(Kind.CHEER) / 2
-    score += bool(_NAME.search(bare))
+    score += (has_name := bool(_NAME.search(bare)))
     if score <= 0:
         return Sentence(text, "fact", 0, 0, False, is_chatty)
 
@@ -112,9 +125,19 @@ def _judge(text: str) -> Sentence | None:
         elif not is_chatty and _is_terse(kinds):
             score += 1
     priority = _priority(sort, score, plain, cues)
+    if priority < TRAIT_PRIORITY and not has_name and _is_adrift(kinds, refers_back):
+        priority = REMARK_PRIORITY
+    if sort == "trait" and not has_name and Kind.CONTENT not in kinds and len(kinds) > 6:
+        priority = REMARK_PRIORITY  # "I'm a big fan of it, that's for sure"
     if is_asked_for and priority != ABSOLUTE:
         priority = max(priority, 90)
     return Sentence(text, sort, score, priority, refers_back, is_chatty)
+
+
+def _is_adrift(kinds: list[Kind], refers_back: bool) -> bool:
+    """Whether it says too little to be understood away from its conversation."""
+    specific = kinds.count(Kind.CONTENT) + kinds.count(Kind.NUMBER)
+    return specific + kinds.count(Kind.TIME) / 2 < (4 if refers_back else 1.5)
 
 
 def _is_terse(kinds: list[Kind]) -> bool:
@@ -142,7 +165,7 @@ def _priority(sort: str, score: float, plain: str, cues: Cues) -> int:
     if score < SOLID:
         return REMARK_PRIORITY
     if sort == "trait" and cues.vital.search(plain):
-        return 85
+        return VITAL_PRIORITY
     return _PRIORITIES[sort] + min(int(2 * (score - SOLID)), 9)
 
 

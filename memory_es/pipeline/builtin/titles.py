@@ -33,7 +33,7 @@ def phrase_for(stem: str, notes: Sequence[Note]) -> Line:
     usual = max(pairs.values(), key=len, default=[])
     forms = usual if len(usual) > max(1, 0.6 * len(alone)) else alone
     counts = Counter(form.text for form in forms)
-    return max(forms, key=lambda form: counts[form.text])
+    return max(forms, key=lambda form: counts[form.text] * (2 if form.text.endswith("s") else 1))
 
 
 def keywords(notes: Sequence[Note], title: str, count: int) -> list[Line]:

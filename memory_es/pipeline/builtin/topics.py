@@ -7,15 +7,19 @@ much the same scenes. What exists is favoured, which keeps names and lines from 
 import heapq
 from collections import Counter, defaultdict
 from collections.abc import Collection, Sequence
+from datetime import timedelta
 
 from memory_es.pipeline.builtin.lexicon import lists
-from memory_es.pipeline.builtin.notes import OTHER, Note, aspect, is_trait, when
+from memory_es.pipeline.builtin.notes import OTHER, Note, aspect, is_trait, leans_on_context, when
 from memory_es.pipeline.builtin.pace import Pace
 
 INCUMBENCY = 1.6  # multiplies the worth of a topic that has a scene
 INERTIA = 0.25  # adds to a note's affinity for the scene that holds it
-CONTEXT = 0.4  # a note's share in the affinities of the one before it in its message
-MIN_USES = 3  # of a word, before it can be a topic
+CONTEXT = 0.4  # a note's share in the affinities of the one that it continues
+PHRASE = 0.4  # adds to the affinity for a word in a recurring phrase, such as "billing service"
+MIN_USES = 3  # of a word or a phrase, before it counts as recurring
+MIN_USES_IN_THEME = 12
+PAUSE = timedelta(minutes=10)  # after which a conversation has moved on
 
 
 async def group(
@@ -26,7 +30,9 @@ async def group(
     With no slot at all, what fits no fixed topic still comes back under OTHER.
     """
     notes = sorted(notes, key=when)
-    fits = await _candidates(notes, fixed, pace)
+    allowed = {*fixed, *lists().chinese_titles, *(note.home for note in notes)}
+    allowed |= await _subjects(notes, pace)
+    fits = {topic: fit for topic, fit in (await _fits(notes, pace)).items() if topic in allowed}
     reserved = OTHER not in fixed
     chosen = await _choose(notes, fits, fixed, slots - reserved, pace)
     groups = await _assign(notes, fits, chosen, pace)
@@ -39,34 +45,48 @@ async def group(
     return {topic: sorted(members, key=when) for topic, members in groups.items() if members}
 
 
-async def _candidates(
-    notes: Sequence[Note], fixed: Collection[str], pace: Pace
-) -> dict[str, dict[Note, float]]:
-    """Themes, and the words that recur as nouns, each with the notes that would fit."""
-    uses, as_noun = Counter[str](), Counter[str]()
-    fits = defaultdict[str, dict[Note, float]](dict)
-    before = None
+async def _fits(notes: Sequence[Note], pace: Pace) -> dict[str, dict[Note, float]]:
+    """For every theme and word, the notes that would fit it, and how well."""
+    phrases = Counter[tuple[str, str]]()
     for note in notes:
-        uses.update({mention.word.stem for mention in note.mentions})
-        as_noun.update({mention.word.stem for mention in note.mentions if mention.is_noun})
-        if before and _continues(note, before):
+        phrases.update(note.phrases)
+        await pace()
+    fits = defaultdict[str, dict[Note, float]](dict)
+    for at, note in enumerate(notes):
+        if at and _continues(note, before := notes[at - 1]):
             for topic, fit in before.affinity.items():
                 fits[topic][note] = CONTEXT * fit
+        in_phrase = {stem for pair in note.phrases if phrases[pair] >= MIN_USES for stem in pair}
         for topic, fit in note.affinity.items():
-            fits[topic][note] = fit
-        before = note
+            fits[topic][note] = fit + PHRASE * (topic in in_phrase)
         await pace()
-    known = {*fixed, *lists().chinese_titles, *(note.home for note in notes)}
+    return fits
+
+
+async def _subjects(notes: Sequence[Note], pace: Pace) -> set[str]:
+    """The words that recur as nouns. A theme's word counts only as one part of a large theme."""
+    uses, as_noun, themes = Counter[str](), Counter[str](), dict[str, str]()
+    for note in notes:
+        uses.update(note.affinity.keys())
+        as_noun.update({mention.word.stem for mention in note.mentions if mention.is_noun})
+        themes |= {m.word.stem: m.word.theme for m in note.mentions if m.word.theme}
+        await pace()
     return {
-        topic: fit
-        for topic, fit in fits.items()
-        if topic in known or (uses[topic] >= MIN_USES and as_noun[topic] * 3 >= uses[topic] * 2)
+        stem
+        for stem, count in as_noun.items()
+        if uses[stem] >= MIN_USES
+        and count * 3 >= uses[stem] * 2
+        and (stem not in themes or MIN_USES_IN_THEME <= uses[stem] <= uses[themes[stem]] / 2)
     }
 
 
 def _continues(note: Note, before: Note) -> bool:
-    stands_alone = is_trait(note.atom) or aspect(note.atom) == "rules"
-    return not stands_alone and note.atom.messages[:1] == before.atom.messages[:1]
+    """Whether it goes on in the same message, or with a pronoun in the same session."""
+    a, b = before.atom, note.atom
+    if is_trait(b) or aspect(b) == "rules" or (a.user, a.session) != (b.user, b.session):
+        return False
+    is_soon = b.said_at - a.said_at < PAUSE
+    return a.messages[:1] == b.messages[:1] or (is_soon and leans_on_context(b))
 
 
 async def _choose(
@@ -78,7 +98,7 @@ async def _choose(
 ) -> list[str]:
     """Greedily, the topics that improve the notes' fit most. A topic's worth can only fall."""
     incumbents, best = {note.home for note in notes}, dict.fromkeys(notes, 0.0)
-    least = min(0.5 + len(notes) / 25, 2.0)
+    least = min(0.5 + len(notes) / 25, 1.5)
     chosen: list[str] = []
 
     def take(topic: str) -> None:

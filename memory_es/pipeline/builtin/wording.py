@@ -44,8 +44,7 @@ class Voices:
             return atom.background
         return quoted(atom.user, 40) if self._several_users else ""
 
-    def line(self, atom: Atom, limit: int, dated: bool = True) -> str:
+    def line(self, atom: Atom, limit: int) -> str:
         """The date gives "yesterday" its meaning, and shows which of two statements is newer."""
-        label = ", ".join(filter(None, [day(atom) if dated else "", self.of(atom)]))
-        text = quoted(atom.content, limit)
-        return f"{label}: {text}" if label else text
+        label = ", ".join(filter(None, [day(atom), self.of(atom)]))
+        return f"{label}: {quoted(atom.content, limit)}"

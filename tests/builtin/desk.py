@@ -29,7 +29,7 @@ def message(content, role="user", id="msg", user="ann", at=START):
     return Message(id, user, "session", "", role, content, at, at, 0)
 
 
-class Memory:
+class Desk:
     def __init__(self, **rules):
         self.rules = replace(Settings().rules, **rules)
         self.extractor = BuiltinExtractor()
