@@ -14,11 +14,12 @@ from memory_es.pipeline.extractor import Extractor
 from memory_es.pipeline.runner import Runner
 from memory_es.pipeline.scheduler import Scheduler
 from memory_es.projections.tables import project
+from memory_es.search import Search
 from memory_es.settings import Settings
 from memory_es.store import migrate
 from memory_es.store.database import Database
 from memory_es.store.embedded import EmbeddedPostgres
-from memory_es.store.follower import Follower
+from memory_es.store.follower import Follower, Listener
 from memory_es.store.store import Clock, Store
 from memory_es.store.tasks import Tasks
 from memory_es.store.transaction import Origin
@@ -68,10 +69,12 @@ async def open_program(
             store=store,
             runner=Runner(store, settings, extractor or choose_extractor(settings)),
             mirror=Mirror(store, data_dir),
+            search=Search(store, settings),
             tasks=Tasks(),
             admin_digests=frozenset(map(keys.digest, secrets)),
             started_at=clock(),
         )
+        stack.push_async_callback(services.search.close)
         await stack.enter_async_context(
             _in_background(services, embedded) if background else _files_at_the_end(services)
         )
@@ -88,7 +91,8 @@ async def _in_background(
             await asyncio.to_thread(embedded.ensure_running)
 
     scheduler = Scheduler(services.store, services.runner)
-    follower = Follower(services.store, [scheduler.plan, services.mirror.notice])
+    listeners: list[Listener] = [scheduler.plan, services.mirror.notice, services.search.notice]
+    follower = Follower(services.store, listeners)
     scheduler.start()
     services.tasks.spawn(follower.run(recover))
     services.tasks.spawn(services.mirror.run())

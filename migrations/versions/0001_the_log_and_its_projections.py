@@ -39,6 +39,13 @@ def upgrade() -> None:
     )
     op.create_index("atoms_by_change", "atoms", ["profile_id", "since"], schema="derived")
     op.create_index(
+        "atoms_by_end",
+        "atoms",
+        ["profile_id", "until"],
+        schema="derived",
+        postgresql_where=sa.text("until IS NOT NULL"),
+    )
+    op.create_index(
         "atoms_by_message", "atoms", ["messages"], schema="derived", postgresql_using="gin"
     )
     op.create_index(
@@ -91,6 +98,16 @@ def upgrade() -> None:
         sa.Column("role", ID, nullable=False),
         sa.PrimaryKeyConstraint("profile_id", "user_id", "session_id", "content", "since"),
         schema="derived",
+    )
+    op.create_index(
+        "messages_by_change", "messages", ["profile_id", "user_id", "since"], schema="derived"
+    )
+    op.create_index(
+        "messages_by_end",
+        "messages",
+        ["profile_id", "until"],
+        schema="derived",
+        postgresql_where=sa.text("until IS NOT NULL"),
     )
     op.create_index("messages_by_id", "messages", ["profile_id", "id"], schema="derived")
     op.create_index(
@@ -299,5 +316,20 @@ def upgrade() -> None:
         sa.Column("profile_id", sa.Uuid(), nullable=False),
         sa.Column("first", sa.BigInteger(), nullable=False),
         sa.Column("last", sa.BigInteger(), nullable=False),
+        schema="work",
+    )
+    op.create_table(
+        "vectors",
+        sa.Column("profile_id", sa.Uuid(), nullable=False),
+        sa.Column("text_id", sa.BigInteger(), nullable=False),
+        sa.Column("model", ID, nullable=False),
+        sa.Column("vector", sa.LargeBinary(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["profile_id", "text_id"],
+            ["log.texts.profile_id", "log.texts.id"],
+            name="vectors_text_fkey",
+            ondelete="CASCADE",
+        ),
+        sa.PrimaryKeyConstraint("profile_id", "text_id", "model"),
         schema="work",
     )

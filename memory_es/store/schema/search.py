@@ -1,1 +1,26 @@
 """What search keeps beside the log."""
+
+import sqlalchemy as sa
+
+from memory_es.store.schema import memory
+from memory_es.store.schema.base import Id, Number, column, index, table
+
+# Rows that began or ended after an event: a search index catches up by these, whatever the event.
+memory.messages.append_constraint(index("messages_by_change", "user_id", "since"))
+memory.messages.append_constraint(index("messages_by_end", "until", where="until IS NOT NULL"))
+memory.atoms.append_constraint(index("atoms_by_end", "until", where="until IS NOT NULL"))
+
+# A vector gives away its text, so it cannot outlast it.
+vectors = table(
+    "work.vectors",
+    ("text_id", "model"),
+    column("text_id", Number),
+    column("model", Id),
+    column("vector", sa.LargeBinary),  # a signed byte for each dimension
+    sa.ForeignKeyConstraint(
+        ["profile_id", "text_id"],
+        ["log.texts.profile_id", "log.texts.id"],
+        name="vectors_text_fkey",
+        ondelete="CASCADE",
+    ),
+)

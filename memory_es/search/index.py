@@ -1,0 +1,152 @@
+"""An inverted index that only grows, and so can answer as of any event it has seen.
+
+Items are numbered from 1 in order of arrival; 0 stands for "no item". One that ends is only hidden.
+"""
+
+from array import array
+from bisect import bisect_left, bisect_right
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from functools import partial
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from memory_es.search.scope import Scope
+from memory_es.store.search import Row
+
+Items = NDArray[np.intp]
+Mask = NDArray[np.bool_]
+Scores = NDArray[np.float64]
+
+COUNT_BITS = 4  # a posting is an item's number, then how often it holds the term
+MAX_COUNT = 2**COUNT_BITS - 1
+BYTES_PER_ITEM, BYTES_PER_TERM, BYTES_PER_POSTING = 190, 180, 4.3
+
+_COLUMNS = {
+    "text_id": np.int64,
+    "time": np.int64,
+    "length": np.float32,
+    "group": np.int32,
+    "task": np.int32,
+    "background": np.int32,
+    "before": np.int32,  # the neighbouring turns of the session
+    "after": np.int32,
+    "asks": np.bool_,
+}
+
+
+class View(NamedTuple):
+    """The index as of one event."""
+
+    last: int  # later items had not arrived
+    hidden: Mask | None
+    size: int
+    mean_length: float
+
+
+class Index:
+    def __init__(self, *, turns: bool = False) -> None:
+        self.turns = turns  # whether the items of a group are the turns of a conversation
+        self.ids = [""]
+        self.columns: dict[str, NDArray[Any]] = {n: np.zeros(16, t) for n, t in _COLUMNS.items()}
+        self._since = array("q", [0])
+        self._total_length = array("q", [0])  # of the items up to each
+        self._postings: defaultdict[str, array[int]] = defaultdict(partial(array, "I"))
+        self._posting_count = 0
+        self._labels: dict[str, int] = {}
+        self._last_turn: dict[str, int] = {}
+        self._restored: dict[tuple[str, int], int] = {}
+        self._flips = array("q")  # triples of event, item and 1 to hide or -1 to show again
+        self._hidden: tuple[int, Mask | None, int, float] = (0, None, 0, 0)
+
+    def __len__(self) -> int:
+        return len(self.ids) - 1
+
+    @property
+    def size_in_bytes(self) -> int:
+        entries = len(self._postings) + len(self._labels) + len(self._restored)
+        postings = int(BYTES_PER_POSTING * self._posting_count)
+        return 4000 + BYTES_PER_ITEM * len(self) + BYTES_PER_TERM * entries + postings
+
+    def add(self, row: Row, terms: Sequence[str]) -> None:
+        """Rows begin and end in the order of their events."""
+        columns, item = self.columns, len(self.ids)
+        if self.turns and row.text_id <= columns["text_id"][item - 1] and self._restore(row):
+            return
+        if item == len(columns["time"]):
+            columns = self.columns = {n: np.pad(c, (0, item // 2)) for n, c in columns.items()}
+        self.ids.append(row.id)
+        self._since.append(row.since)
+        self._total_length.append(self._total_length[-1] + len(terms))
+        labels = self._labels
+        columns["text_id"][item] = row.text_id
+        columns["time"][item] = row.microseconds
+        columns["length"][item] = len(terms)
+        columns["group"][item] = labels.setdefault(row.group, len(labels))
+        columns["task"][item] = labels.setdefault(row.task, len(labels))
+        columns["background"][item] = labels.setdefault(row.background, len(labels))
+        if self.turns:
+            ending = (row.text or "")[-80:]
+            columns["asks"][item] = "?" in ending or "？" in ending
+            if before := self._last_turn.get(row.group):
+                columns["before"][item], columns["after"][before] = before, item
+            self._last_turn[row.group] = item
+        postings, posting, counts = self._postings, item << COUNT_BITS, Counter(terms)
+        for term, count in counts.items():
+            postings[term].append(posting + (count if count < MAX_COUNT else MAX_COUNT))
+        self._posting_count += len(counts)
+
+    def end(self, row: Row) -> None:
+        first, last = bisect_left(self._since, row.since), bisect_right(self._since, row.since)
+        try:
+            item = self._restored.pop((row.id, row.since), 0) or self.ids.index(row.id, first, last)
+        except ValueError:
+            return  # its text was erased, so it was never added
+        self._flips.extend((row.number, item, 1))
+
+    def _restore(self, row: Row) -> bool:
+        """A message that comes back takes its old place between its neighbours."""
+        item = int(np.searchsorted(self.columns["text_id"][: len(self.ids)], row.text_id))
+        if found := self.ids[item] == row.id:
+            self._restored[row.id, row.since] = item
+            self._flips.extend((row.number, item, -1))
+        return found
+
+    def view(self, number: int) -> View:
+        last = bisect_right(self._since, number) - 1
+        flips = bisect_right(range(0, len(self._flips), 3), number, key=self._flips.__getitem__)
+        if flips != self._hidden[0]:
+            _, items, signs = np.array(self._flips[: 3 * flips]).reshape(-1, 3).T
+            # One longer than it need be: `visible` takes the last entry for all later items.
+            mask = np.bincount(items, signs, minlength=len(self.ids) + 1) > 0 if flips else None
+            length = float(self.columns["length"][items].astype(float) @ signs)
+            self._hidden = (flips, mask, int(signs.sum()), length)
+        _, hidden, count, length = self._hidden
+        size = last - count
+        return View(last, hidden, size, max(1, (self._total_length[last] - length) / max(size, 1)))
+
+    def postings(self, terms: Sequence[str]) -> tuple[Items, Items, NDArray[np.uint32]]:
+        """For each time that an item holds one of the terms: which term, the item, the count."""
+        lists = [self._postings.get(term, b"") for term in terms]
+        packed = np.frombuffer(b"".join(lists), np.uint32)
+        which = np.arange(len(terms)).repeat([len(postings) for postings in lists])
+        return which, (packed >> COUNT_BITS).astype(np.intp), packed & MAX_COUNT
+
+    def visible(self, items: Items, view: View) -> Mask | None:
+        """Which of the items exist in that view; None if all do."""
+        if view.hidden is not None:
+            return (items <= view.last) & ~view.hidden.take(items, mode="clip")
+        return items <= view.last if view.last < len(self) else None
+
+    def within(self, items: Items, scope: Scope) -> Mask | None:
+        """Which of the items pass the filters; None if there are no filters."""
+        tests = []
+        for name in ("group", "task", "background"):
+            if (label := getattr(scope, name)) is not None:
+                tests.append(self.columns[name][items] == self._labels.get(label, -1))
+        if scope.start or scope.end:
+            times, (start, end) = self.columns["time"][items], scope.microseconds
+            tests.append((start <= times) & (times <= end))
+        return np.logical_and.reduce(tests) if tests else None

@@ -1,0 +1,128 @@
+"""The indexes that a process holds. Each catches up with the log before it is searched."""
+
+import asyncio
+import time
+from collections import OrderedDict
+from collections.abc import Awaitable, Callable, Iterable
+from typing import TYPE_CHECKING
+from weakref import WeakKeyDictionary
+
+from memory_es.search.terms import Analyzer
+from memory_es.store import search as stored
+from memory_es.store.database import Database
+from memory_es.store.heads import Head
+from memory_es.store.search import Layer, Row
+from memory_es.store.store import Store
+from memory_es.store.tasks import Tasks
+
+if TYPE_CHECKING:
+    pass
+
+SLICE_SECONDS = 0.001  # of indexing, before other requests get their turn
+
+Key = tuple[str, str, str]  # profile, layer, user
+
+
+class Held:
+    """An index, and how far it has come."""
+
+    def __init__(self, generation: int, *, turns: bool = False) -> None:
+        from memory_es.search.index import Index  # with numpy, which an idle server can do without
+
+        self.index: Index = Index(turns=turns)
+        self.generation = generation
+        self.number = 0
+        self.counted_bytes = 0
+        self.catching_up: asyncio.Task[None] | None = None
+
+    async def apply(self, rows: Iterable[Row], analyzer: Analyzer) -> None:
+        pause_at = time.perf_counter() + SLICE_SECONDS
+        for row in rows:
+            if row.text is not None:
+                self.index.add(row, analyzer.terms(row.text))
+            elif row.number > row.since:
+                self.index.end(row)
+            if time.perf_counter() > pause_at:
+                await asyncio.sleep(0)
+                pause_at = time.perf_counter() + SLICE_SECONDS
+
+
+class Indexes:
+    """Over `max_bytes`, those searched longest ago are dropped; never the one in use."""
+
+    def __init__(self, db: Database) -> None:
+        self.max_bytes = 256 << 20
+        self.size_in_bytes = 0
+        self.tasks = Tasks()
+        self._db = db
+        self._held: OrderedDict[Key, Held] = OrderedDict()
+
+    def __len__(self) -> int:
+        return len(self._held)
+
+    async def of(self, head: Head, layer: Layer, user: str) -> Held:
+        """The index of a user's messages or atoms, as of `head` or later."""
+
+        async def catch_up(held: Held) -> None:
+            analyzer = Analyzer()
+            while held.number < head.number:
+                span = (held.number, head.number)
+                rows = await stored.changes(self._db, head.profile, layer, user, *span)
+                await held.apply(rows, analyzer)
+                held.number = rows[-1].number if len(rows) >= stored.PAGE else head.number
+                self.count(key, held)
+
+        key = (head.profile.id, layer, user)
+        return await self.reach(key, head.generation, head.number, catch_up)
+
+    async def reach(
+        self, key: Key, generation: int, number: int, catch_up: Callable[[Held], Awaitable[None]]
+    ) -> Held:
+        """Waiting searches share one catching up, and it goes on if they give up."""
+
+        async def run(held: Held) -> None:
+            try:
+                await catch_up(held)
+            finally:
+                held.catching_up = None
+
+        held = self._held.get(key)
+        if held is None or held.generation < generation:
+            self.drop(key)
+            held = self._held[key] = Held(generation, turns=key[1] == "messages")
+            self.count(key, held)
+        self._held.move_to_end(key)
+        while held.number < number:
+            held.catching_up = held.catching_up or self.tasks.spawn(run(held))
+            await asyncio.shield(held.catching_up)
+        return held
+
+    def count(self, key: Key, held: Held) -> None:
+        """Take note that an index has grown."""
+        if self._held.get(key) is held:
+            self._held.move_to_end(key)
+            size = held.index.size_in_bytes
+            self.size_in_bytes += size - held.counted_bytes
+            held.counted_bytes = size
+            while self.size_in_bytes > self.max_bytes and len(self._held) > 1:
+                self.drop(next(iter(self._held)))
+
+    def drop(self, key: Key) -> None:
+        if held := self._held.pop(key, None):
+            self.size_in_bytes -= held.counted_bytes
+
+    def forget_erased(self, heads: list[Head]) -> None:
+        """The words of an erased text must not linger until the next search."""
+        if generations := {head.profile.id: head.generation for head in heads if head.generation}:
+            for key, held in list(self._held.items()):
+                if held.generation < generations.get(key[0], 0):
+                    self.drop(key)
+
+
+_OF_STORE: WeakKeyDictionary[Store, Indexes] = WeakKeyDictionary()
+
+
+def indexes_of(store: Store) -> Indexes:
+    if store not in _OF_STORE:
+        _OF_STORE[store] = Indexes(store.db)
+    return _OF_STORE[store]

@@ -1,0 +1,127 @@
+"""From text to the terms that are indexed, and from a query to those that are looked up.
+
+Chinese, Japanese and Korean text is indexed by characters and their pairs, so that a word is found
+wherever it stands, known to a dictionary or not. Only a query is split into words.
+"""
+
+import re
+import unicodedata
+from collections.abc import Iterable
+from functools import cache
+from itertools import chain, pairwise
+from typing import Any
+
+from msgspec import Struct
+
+from memory_es.search.words import BASE_FORMS, FILLERS
+
+MAX_WORD_CHARS = 200
+
+_HAN = "\u3005\u3400-\u4dbf\u4e00-\u9fff\uf900-\ufaff\U00020000-\U000323af"
+_UNSPACED = _HAN + "\u0e01-\u0e4e\u3041-\u30fa\u30fc\uac00-\ud7a3"  # and Thai, kana, Hangul
+_LETTERS = rf"(?:[^\W_{_UNSPACED}]++|[\u0900-\u0963\u0981-\u0dff]++)++"  # Indic vowels are marks
+_WORD = re.compile(rf"[{_UNSPACED}]++|{_LETTERS}(?:(?:[-./:@']|_++|::){_LETTERS})*+(?:\+\+|#)?")
+_IS_UNSPACED = re.compile(f"[{_UNSPACED}]").match
+_IS_CHINESE = re.compile(f"[{_HAN}]+").fullmatch
+_ACCENTS = re.compile("[\u0300-\u036f\u00ad\u200b-\u200d\ufe0f]")
+_CLITIC = re.compile(r"'(?:s|m|d|re|ve|ll)$", re.IGNORECASE)
+_JOINT = re.compile(r"[-./:@_]+")
+_HUMP = re.compile(r"(?<=[a-z]{2})(?=[A-Z][a-z]|[A-Z]{2})|(?<=[A-Z]{2})(?=[A-Z][a-z]{2})")
+_VERSION = re.compile(r"v(?=\d+\.\d)")
+_IDENTIFIER = re.compile(r"[^\W\d].*\d|\d.*[^\W\d]{3}|[_./@]|\d-.*-")
+
+
+class Term(Struct, frozen=True):
+    text: str
+    weight: float = 1.0
+    is_identifier: bool = False
+
+
+class Analyzer(dict[str, tuple[str, ...]]):
+    """It remembers the terms of each word it has seen, so keep one only for one job."""
+
+    def terms(self, text: str) -> list[str]:
+        return list(chain.from_iterable(map(self.__getitem__, plain(text).split())))
+
+    def __missing__(self, chunk: str) -> tuple[str, ...]:
+        terms = tuple(chain.from_iterable(map(_terms_of, _WORD.findall(chunk))))
+        if len(chunk) < 40 and len(self) < 200_000:
+            self[chunk] = terms
+        return terms
+
+
+def plain(text: str) -> str:
+    """Without accents or differences of width."""
+    if text.isascii():
+        return text
+    bare = _ACCENTS.sub("", unicodedata.normalize("NFKD", text))
+    return unicodedata.normalize("NFC", bare).replace("’", "'")
+
+
+def query_terms(query: str) -> list[Term]:
+    words = _WORD.findall(plain(query))
+    asked: dict[str, Term] = {}
+    for fillers in (FILLERS, frozenset[str]()):
+        for word in words:
+            for term in (_ask_unspaced if _IS_UNSPACED(word) else _ask)(word, fillers):
+                if term.text not in asked or asked[term.text].weight < term.weight:
+                    asked[term.text] = term
+        if asked:
+            break
+    return list(asked.values())
+
+
+def _ask(word: str, fillers: frozenset[str]) -> list[Term]:
+    if _CLITIC.sub("", word).casefold() in fillers:
+        return []
+    whole, *parts = _terms_of(word)
+    parts = [part for part in parts if part not in fillers]
+    is_identifier = bool(_IDENTIFIER.search(word) or _HUMP.search(word))
+    return [Term(whole, 1, is_identifier), *(Term(part, len(parts) ** -0.5) for part in parts)]
+
+
+def _ask_unspaced(run: str, fillers: frozenset[str]) -> Iterable[Term]:
+    if not _IS_CHINESE(run):
+        yield from map(Term, _pairs(run) or [run])
+        return
+    import rjieba
+
+    words = ["" if word in fillers else word for word in rjieba.cut(run, False)]
+    for word in filter(None, words):
+        pairs = _pairs(word)
+        yield from (Term(pair, len(pairs) ** -0.5) for pair in pairs)
+        if not pairs:
+            yield Term(word, 0.5)
+    yield from (Term(a[-1] + b[0], 0.5) for a, b in pairwise(words) if a and b)
+
+
+def _terms_of(word: str) -> list[str]:
+    """The whole word first. An identifier also has its parts, and each two that stand together."""
+    if _IS_UNSPACED(word):
+        return [*word, *_pairs(word)]
+    word = _CLITIC.sub("", word[:MAX_WORD_CHARS])
+    whole = word.casefold()
+    if word.isalpha() and word[1:].islower():
+        return [_stem(whole)]
+    pieces = _JOINT.split(word)
+    parts = [_stem(part.casefold()) for piece in pieces for part in _HUMP.split(piece) if part]
+    terms = [_stem(whole), *parts, *(_stem(piece.casefold()) for piece in pieces if piece)]
+    terms += map("_".join, pairwise(parts))
+    if _VERSION.match(whole):
+        terms.append(whole[1:])
+    return list(dict.fromkeys(terms))
+
+
+def _pairs(run: str) -> list[str]:
+    return [a + b for a, b in pairwise(run)]
+
+
+def _stem(word: str) -> str:
+    return str(_stemmer().stemWord(BASE_FORMS.get(word, word))) if word.isalpha() else word
+
+
+@cache
+def _stemmer() -> Any:
+    from Stemmer import Stemmer
+
+    return Stemmer("english", 0)  # without its cache, which would keep erased words

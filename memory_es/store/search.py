@@ -1,0 +1,40 @@
+"""What a search index is made from."""
+
+from typing import Literal
+
+from msgspec import Struct
+
+from memory_es.domain.profile import Profile
+from memory_es.store.database import Reader, sql
+
+Layer = Literal["messages", "atoms"]
+
+PAGE = 500
+
+_COLUMNS = {
+    "messages": {"time": "said_at", "labels": sql("search.message_labels")},
+    "atoms": {"time": "updated_at", "labels": sql("search.atom_labels")},
+}
+
+
+class Row(Struct, gc=False):
+    """A row that began with the event `number`, or ended with it if that is after `since`."""
+
+    number: int
+    since: int
+    id: str
+    text_id: int
+    text: str | None = None  # None if the row ends, or its text was erased
+    microseconds: int = 0
+    group: str = ""  # a message's session, or an atom's type
+    task: str = ""
+    background: str = ""
+
+
+async def changes(
+    db: Reader, profile: Profile, layer: Layer, user: str, after: int, through: int
+) -> list[Row]:
+    """The next page of one user's changes. One shorter than `PAGE` is the last."""
+    query = sql("search.changes", table=layer, page=str(PAGE), **_COLUMNS[layer])
+    params = {"profile": profile.id, "user": user, "after": after, "through": through}
+    return [Row(*row) for row in await db.fetch(query, params)]
