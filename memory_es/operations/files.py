@@ -1,0 +1,114 @@
+"""A profile's folder by path. Answers come from the log, so they never lag as a disk may."""
+
+import re
+from typing import Annotated
+
+from pydantic import AfterValidator, Field
+from typing_extensions import TypedDict
+
+from memory_es.domain import paths, revisions
+from memory_es.domain.errors import Forbidden, Invalid, NotFound
+from memory_es.domain.events import BackupKind
+from memory_es.files import tree
+from memory_es.operations.call import Call
+from memory_es.operations.core import type_persona
+from memory_es.operations.fields import STRICT, Document, Reading, Version, Writing
+from memory_es.operations.scenario import SceneSaved, type_scene, written
+from memory_es.operations.table import operation
+from memory_es.store.transaction import Change
+
+SCENES = f"{paths.FOLDER}/"
+
+_BACKUP = re.compile(r"\.backup/(scene_blocks|persona)/([0-9]{1,9})/")
+_FOLDER = re.compile(rf"(?:\./+)*({SCENES}|{_BACKUP.pattern}|)")
+
+
+def _file_path(path: str) -> str:
+    """What follows the folder is spelt, and limited, as the path of a scene is."""
+    folder = _FOLDER.match(path)
+    assert folder
+    rest = path[folder.end() :]
+    name = paths.normalize(rest.lstrip("/") if folder[1] else rest)
+    if not name or name.endswith("/"):
+        raise ValueError("must name a file, not a folder")
+    return folder[1] + name
+
+
+FilePath = Annotated[
+    str,
+    AfterValidator(_file_path),
+    Field(description="Within the profile's folder, such as `scene_blocks/x.md` or `persona.md`."),
+]
+
+
+class ReadFile(Reading):
+    model_config = STRICT
+
+    path: FilePath
+
+
+class FileContent(TypedDict):
+    path: str
+    content: str
+    version: int | None
+
+
+@operation("files/read", "read", cached=True)
+async def read(call: Call, request: ReadFile) -> FileContent:
+    """Read a file of the profile's folder; 404 if it is missing. `.backup/` needs `audit`."""
+    path, entry = request.path, None
+    if path.startswith(".backup/"):
+        call.key.require("audit")
+        files = await _backup_files(call, path)
+    else:
+        shelf = await call.shelf()
+        files = await tree.current_files(call.shelves, shelf)
+        if path.startswith(SCENES):
+            entry = shelf.get(path.removeprefix(SCENES))
+        elif path == tree.PERSONA_FILE:
+            entry = shelf.persona
+    if path not in files:
+        raise NotFound(f"path: there is no such file; scenes are under {SCENES}")
+    version = entry.version if entry else None
+    return {"path": path, "content": await files[path].render(), "version": version}
+
+
+async def _backup_files(call: Call, path: str) -> dict[str, tree.File]:
+    """Any backup can be read, also one that is too old to be on disk."""
+    if not (named := _BACKUP.match(path)):
+        return {}
+    kind: BackupKind = "persona" if named[1] == "persona" else "scene_blocks"
+    found = await call.shelves.backups(kind, 1, int(named[2]))
+    if not found or found[0].number > call.number:
+        return {}
+    return await tree.backup_files(call.shelves, found[0])
+
+
+class WriteFile(Writing):
+    model_config = STRICT
+
+    path: FilePath
+    content: Document
+    expected_version: Version | None = Field(None, description="0 if the file must be new.")
+
+
+@operation("files/write", "write")
+async def write(call: Call, request: WriteFile) -> SceneSaved:
+    """Create or replace a scene under `scene_blocks/`, or `persona.md`."""
+    path = request.path
+    if path.startswith((".metadata/", ".backup/")):
+        raise Forbidden("path: .metadata/ and .backup/ are read-only")
+    if path != tree.PERSONA_FILE and not path.startswith(SCENES):
+        raise Invalid(f"path: must be {tree.PERSONA_FILE} or start with {SCENES}")
+
+    async def decide(change: Change) -> None:
+        if path == tree.PERSONA_FILE:
+            await type_persona(change, request.content, request.expected_version)
+            return
+        shelf, name = await change.shelf(), path.removeprefix(SCENES)
+        if (old := shelf.get(name)) is None:
+            paths.check_new(shelf, name)
+        revisions.check_version("the file", old.version if old else 0, request.expected_version)
+        await type_scene(change, shelf, name, request.content, None)
+
+    return {"path": path, **written(call, await call.write(decide))}
