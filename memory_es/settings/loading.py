@@ -6,12 +6,12 @@ import logging
 import os
 import re
 import tomllib
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
 import yaml
-from pydantic import BaseModel, ValidationError
+from pydantic import ValidationError
 
 from memory_es.domain.errors import SetupError
 from memory_es.settings import Settings
@@ -29,6 +29,8 @@ NOT_SETTINGS = {
     "TEAM_ID",
     "USER_ID",
 }
+UNKNOWN = "unknown setting %s is ignored; the nearest known one is %s"
+MAX_DEPTH = 4
 
 log = logging.getLogger(__name__)
 
@@ -42,21 +44,26 @@ _PARSERS: dict[str, Callable[[str], Any]] = {
 
 def load_settings(file: Path | None = None, environ: Mapping[str, str] = os.environ) -> Settings:
     """The environment wins: MEMORY_ES_PIPELINE__ENABLE_WARMUP sets `pipeline.enableWarmup`."""
-    values: dict[str, Any] = {}
-    if file is not None:
-        _collect(values, _read(file), Settings, "", environ)
+    given = [(key, _expand(value, environ)) for key, value in _leaves(_read(file) if file else {})]
     for name, value in sorted(environ.items()):
-        key = name.removeprefix(ENV_PREFIX)
-        if key != name and key not in NOT_SETTINGS and value:
-            nested: Any = value
-            for part in reversed(key.split("__")):
-                nested = {part: nested}
-            _collect(values, nested, Settings, "", environ)
+        if (key := name.removeprefix(ENV_PREFIX)) != name and key not in NOT_SETTINGS:
+            given.append((key.replace("__", "."), value))
+
+    known, values = dict(_keys(Settings)), dict[str, Any]()
+    spellings = {_plain(key): key for key in known}
+    for typed, value in given:
+        if (found := spellings.get(_plain(typed))) is None:
+            (nearest,) = difflib.get_close_matches(_plain(typed), spellings, n=1, cutoff=0)
+            log.warning(UNKNOWN, typed, spellings[nearest])
+        elif value not in (None, "", {}):
+            _put(values, found, value, known[found])
     try:
         return Settings.model_validate(values)
     except ValidationError as error:
         problems = (f"{'.'.join(map(str, e['loc']))}: {e['msg']}" for e in error.errors())
-        raise SetupError("bad setting " + "; ".join(problems)) from None
+        raise SetupError(
+            "bad setting " + "; ".join(problems).replace("Value error, ", "")
+        ) from None
 
 
 def _read(file: Path) -> dict[str, Any]:
@@ -72,42 +79,40 @@ def _read(file: Path) -> dict[str, Any]:
     return content or {}
 
 
-def _plain(key: object) -> str:
-    return re.sub("[_-]", "", str(key)).lower()
+def _leaves(content: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
+    for key, value in content.items():
+        if isinstance(value, dict) and value and prefix.count(".") < MAX_DEPTH:
+            yield from _leaves(value, f"{prefix}{key}.")
+        else:
+            yield f"{prefix}{key}", value
 
 
-def _collect(
-    into: dict[str, Any],
-    given: dict[str, Any],
-    model: type[BaseModel],
-    prefix: str,
-    environ: Mapping[str, str],
-) -> None:
-    """Copy the known keys, in whatever case they were typed, and warn of the others."""
-    fields = {_plain(name): field for name, field in model.model_fields.items()}
-    for key, value in given.items():
-        field = fields.get(_plain(key))
-        if not prefix and _plain(key) == "memory" and isinstance(value, dict):
-            _collect(into, value, model, prefix, environ)
-        elif field is None:
-            _warn_unknown(prefix + str(key))
-        elif isinstance(value, dict) and isinstance(field.default, Section):
-            section = into.setdefault(str(field.alias), {})
-            _collect(section, value, type(field.default), f"{field.alias}.", environ)
-        elif isinstance(value, str):  # the reference's files take secrets from ${VARIABLES}
-            if expanded := re.sub(r"\$\{(\w+)\}", lambda m: environ.get(m[1], ""), value):
-                into[str(field.alias)] = expanded
-        elif value is not None:
-            into[str(field.alias)] = value
+def _expand(value: Any, environ: Mapping[str, str]) -> Any:
+    """The reference's files take their secrets from ${VARIABLES}."""
+    if not isinstance(value, str):
+        return value
+    return re.sub(r"\$\{(\w+)\}", lambda name: environ.get(name[1], ""), value)
 
 
-def _warn_unknown(key: str) -> None:
-    known = []
-    for field in Settings.model_fields.values():
-        known.append(str(field.alias))
+def _keys(model: type[Section], prefix: str = "") -> Iterator[tuple[str, Any]]:
+    """Every dotted key, with its default."""
+    for field in model.model_fields.values():
+        yield f"{prefix}{field.alias}", field.default
         if isinstance(field.default, Section):
-            known += [f"{field.alias}.{f.alias}" for f in type(field.default).model_fields.values()]
-    nearest = max(
-        known, key=lambda k: difflib.SequenceMatcher(None, _plain(key), _plain(k)).ratio()
-    )
-    log.warning("unknown setting %s is ignored; the nearest known one is %s", key, nearest)
+            yield from _keys(type(field.default), f"{prefix}{field.alias}.")
+
+
+def _plain(key: str) -> str:
+    """A key in whatever case it was typed, at the top level or under `memory`."""
+    return re.sub("[_-]", "", key).lower().removeprefix("memory.")
+
+
+def _put(values: dict[str, Any], key: str, value: Any, default: Any) -> None:
+    if isinstance(default, Section):
+        raise SetupError(f"bad setting {key}: it is a group of settings, not a value")
+    if isinstance(value, bool) and type(default) in (int, float):  # it would pass for 0 or 1
+        raise SetupError(f"bad setting {key}: it must be a number")
+    *sections, name = key.split(".")
+    for section in sections:
+        values = values.setdefault(section, {})
+    values[name] = value

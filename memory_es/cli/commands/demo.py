@@ -1,0 +1,33 @@
+import os
+import tempfile
+from contextlib import ExitStack
+from pathlib import Path
+
+from memory_es.cli.command import command
+from memory_es.cli.context import Context
+from memory_es.datadir import DataDir
+from memory_es.domain.errors import SetupError
+
+
+@command("demo", profile=False, json=False)
+async def demo(cli: Context) -> None:
+    """Feed a sample conversation to a real server, and show what it remembers.
+
+    It works in a temporary directory, or in a new --data-dir, which is then kept.
+    """
+    from memory_es.cli.tour import tour
+
+    usual = (DataDir().path, DataDir(Path(os.environ.get("MEMORY_ES_DATA_DIR", "/"))).path)
+    for name in [name for name in os.environ if name.startswith("MEMORY_ES_")]:
+        if name != "MEMORY_ES_POSTGRES_BIN":
+            del os.environ[name]
+    if cli.database_url:
+        raise SetupError("the demo needs a database of its own; leave databaseUrl out")
+    with ExitStack() as stack:
+        if (folder := cli.data_dir.path) in usual:
+            scratch = tempfile.TemporaryDirectory(prefix="memory-es-demo-", dir="/tmp")
+            folder = Path(stack.enter_context(scratch)) / "data"
+            folder.parent.chmod(0o711)  # for the account that runs root's PostgreSQL
+        elif any(folder.glob("*")):
+            raise SetupError(f"the demo needs a new or empty directory, and {folder} is not")
+        await tour(folder, cli.config)

@@ -1,0 +1,131 @@
+"""The demo: a project's conversation goes to a real server, and commands show the result."""
+
+import asyncio
+import json
+import os
+import shutil
+import subprocess
+import sys
+from collections.abc import AsyncIterator
+from contextlib import aclosing, asynccontextmanager
+from datetime import UTC, datetime, timedelta
+from importlib.resources import files
+from pathlib import Path
+
+from memory_es.cli.commands import generate, log, replay, scenario
+from memory_es.cli.context import Context
+from memory_es.cli.output import count, say
+from memory_es.domain.errors import Refusal, SetupError
+from memory_es.pipeline.scheduler import due_times
+from memory_es.store import schema
+
+TEAM, AGENT, USER = "acme", "builder", "dev"
+SHORT_TIMERS = {
+    "MEMORY_ES_PIPELINE__L1_IDLE_TIMEOUT_SECONDS": "0.1",
+    "MEMORY_ES_PIPELINE__L2_DELAY_AFTER_L1_SECONDS": "0.1",
+    "MEMORY_ES_PIPELINE__L2_MIN_INTERVAL_SECONDS": "0.2",
+}
+SCENES_SHOWN = 2
+
+
+async def tour(folder: Path, config: Path | None) -> None:
+    cli = Context(folder, config, team=TEAM, agent=AGENT, user=USER)
+    async with _server(folder, config), aclosing(cli):
+        _heading("Posting a project's conversation; timers are cut to fractions of a second")
+        await _converse(cli)
+
+        _heading("$ memory-es scenario ls")
+        await scenario.ls(cli)
+        entries = (await cli.call("scenario/ls"))["entries"]
+        for entry in sorted(entries, key=lambda entry: -entry["heat"])[:SCENES_SHOWN]:
+            _heading(f"$ memory-es scenario read {entry['path']}")
+            await scenario.read(cli, entry["path"])
+        _heading("$ memory-es persona read")
+        persona = (await cli.call("core/read"))["content"]
+        say(persona.partition("\n---\n")[0].strip() + "\n\n(The scene navigation follows.)")
+        _heading("$ memory-es timer")
+        await generate.timer(cli)
+        _heading("$ memory-es log --limit 12")
+        await log.log(cli, limit=12)
+
+        _heading("Deleting every table and file but the log, then: $ memory-es replay")
+        await _rebuild(cli)
+
+
+@asynccontextmanager
+async def _server(folder: Path, config: Path | None) -> AsyncIterator[None]:
+    options = [
+        "--port",
+        "0",
+        "--data-dir",
+        str(folder),
+        *(["--config", str(config)] if config else []),
+    ]
+    command = [sys.executable, "-m", "memory_es", "serve", *options]
+    server = await asyncio.create_subprocess_exec(
+        *command, env=os.environ | SHORT_TIMERS, stdout=subprocess.PIPE
+    )
+    try:
+        assert server.stdout
+        while b"listening" not in (line := await server.stdout.readline()):
+            if not line:
+                raise SetupError("the demo's server did not start")
+        say(line.decode().strip())
+        yield
+    finally:
+        if server.returncode is None:
+            server.terminate()
+        await server.wait()
+
+
+async def _converse(cli: Context) -> None:
+    sample = files(__package__) / "demo_conversation.json"
+    for session in json.loads(sample.read_text(encoding="utf-8"))["sessions"]:
+        start = datetime.now(UTC) - timedelta(days=session["days_ago"], hours=1)
+        messages = [
+            message | {"timestamp": (start + timedelta(minutes=position)).isoformat()}
+            for position, message in enumerate(session["messages"])
+        ]
+        await cli.call("conversation/add", session_id=session["id"], messages=messages)
+        await _wait_for_the_pipeline(cli)
+        facts, scenes = [(await cli.call(f"{n}/count"))["total"] for n in ("atomic", "scenario")]
+        known = f"{count(facts, 'fact')} in {count(scenes, 'scene')}"
+        say(f"{start:%Y-%m-%d}  {len(messages):>3} messages  {session['id']:<24}  now {known}")
+
+
+async def _wait_for_the_pipeline(cli: Context) -> None:
+
+    store = (await cli.services()).store
+    while True:
+        head = await store.head(cli.profile)
+        if head.state.l1.failures or head.state.l2.failures or head.state.l3.failures:
+            runs = (await cli.call("runs/list", status="failed"))["runs"]
+            raise Refusal(f"an {runs[0]['layer'].upper()} run failed: {runs[0]['error']}")
+        soon = store.clock() + timedelta(minutes=1)
+        is_idle = all(due > soon for due in (await due_times(store, [head])).values())
+        if is_idle and head == await store.head(cli.profile):
+            return
+        await asyncio.sleep(0.02)
+
+
+async def _rebuild(cli: Context) -> None:
+    def snapshot() -> dict[Path, bytes]:
+        return {path: path.read_bytes() for path in cli.data_dir.files.rglob("*") if path.is_file()}
+
+    services = await cli.services()
+    await services.mirror.sync(cli.profile)
+    before = snapshot()
+    async with services.store.db.transaction() as connection:
+        for table in schema.DERIVED:
+            await connection.run(f"DELETE FROM {table.fullname}")
+    shutil.rmtree(cli.data_dir.files / cli.profile.instance)
+    await replay.replay(cli)
+    if snapshot() != before:
+        raise Refusal("the rebuilt files differ from the originals")
+    say(f"All {count(len(before), 'file')} are back, byte for byte.")
+    _heading("$ memory-es replay --check")
+    await replay.replay(cli, check=True)
+
+
+def _heading(text: str) -> None:
+    print(f"\n\033[1;36m{text}\033[0m" if sys.stdout.isatty() else f"\n== {text}", flush=True)

@@ -1,0 +1,44 @@
+import pytest
+
+TEAM = ("--team", "星河", "--agent", "builder")
+
+
+@pytest.mark.parametrize("with_server", [False, True])
+def test_commands_work_with_or_without_a_server(installation, with_server):
+    def run(*args, **options):
+        return installation.run(*args, *TEAM, **options)
+
+    server = installation.serve()
+    server.say("I prefer PostgreSQL for every new service.", team_id="星河", agent_id="builder")
+    if not with_server:
+        server.stop()
+
+    assert "l3" in run("generate").stdout
+    assert "Heartbeat" in run("timer").stdout
+    run(
+        "scenario", "create", "Plan.md", "--summary", "[b]\x1b[2J", input="\ufeff# Plan\r\nText\r\n"
+    )
+    assert run("scenario", "read", "Plan.md").stdout.endswith("-----\n\n# Plan\nText\n")
+    assert "[b]\\x1b[2J" in run("scenario", "ls").stdout
+    stale = run("scenario", "write", "Plan.md", "--expected-version", "7", check=False)
+    assert (stale.returncode, stale.stderr.count("\n")) == (1, 1)
+    assert "scene_blocks" in run("backups", "list").stdout
+    assert "Plan.md" in run("log").stdout
+    status = installation.json("status")
+    assert (status["total_profiles"], bool(status["server"])) == (1, with_server)
+    assert "match" in run("replay", "--check").stdout
+
+
+def test_replay_check_fails_on_a_difference_and_replay_mends_it(installation, superuser):
+    installation.run("scenario", "create", "a.md", input="text")
+    file = installation.data_dir / "files/default/profiles/default|default/scene_blocks/a.md"
+    written = file.read_bytes()
+    superuser.execute("UPDATE derived.revisions SET heat = 9")
+    file.unlink()
+
+    checked = installation.run("replay", "--check", check=False)
+    assert (checked.returncode, "differs in heat" in checked.stdout) == (1, True)
+    assert not file.exists()
+    installation.run("replay")
+    assert file.read_bytes() == written
+    assert installation.json("replay", "--check")["differences"] == []
