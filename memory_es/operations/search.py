@@ -5,14 +5,20 @@ from typing import Annotated
 from pydantic import Field
 from typing_extensions import TypedDict
 
+from memory_es.domain.times import stamp
 from memory_es.operations.atomic import AtomItem, CountAtoms, atom_item
 from memory_es.operations.call import Call
 from memory_es.operations.conversation import CountMessages, MessageItem, message_item
-from memory_es.operations.fields import STORABLE, Limit, Request
+from memory_es.operations.fields import STORABLE, STRICT, Limit, Request
+from memory_es.operations.scenario import ListScenes
 from memory_es.operations.table import operation
+from memory_es.search.context import MAX_QUERY_CHARS
+from memory_es.search.passages import matching, passage
 from memory_es.search.scope import Scope
+from memory_es.search.terms import Term, query_terms
 
-MAX_QUERY_CHARS = 2048
+LINES_PER_SCENE = 3
+MAX_LINE_CHARS = 300
 
 Query = Annotated[
     str,
@@ -68,3 +74,56 @@ async def search_atoms(call: Call, request: SearchAtoms) -> AtomHits:
     search = call.services.search
     hits = await search.atoms(call.head, call.user, request.query, scope, request.limit)
     return {"items": [{**atom_item(call, hit), "score": score} for hit, score in hits]}
+
+
+class SearchScenes(ListScenes, Searching):
+    model_config = STRICT
+
+
+class MatchingLine(TypedDict):
+    line: int  # of the body, from 1
+    text: str
+
+
+class SceneHit(TypedDict):
+    path: str
+    title: str
+    summary: str
+    heat: int
+    version: int
+    updated_at: str
+    score: float
+    lines: list[MatchingLine]
+
+
+class SceneHits(TypedDict):
+    entries: list[SceneHit]
+
+
+@operation("scenario/search", "read")
+async def search_scenes(call: Call, request: SearchScenes) -> SceneHits:
+    """Find scenes by path, summary and body, best first, each with the lines that match best."""
+    ranked = await call.services.search.scenes(call.head, await call.shelf(), request.query)
+    hits = [hit for hit in ranked if hit[0].path.startswith(request.folder)][: request.limit]
+    scenes = await call.shelves.scenes([entry for entry, _ in hits])
+    terms = query_terms(request.query)
+    return {
+        "entries": [
+            {
+                "path": entry.path,
+                "title": entry.title,
+                "summary": entry.summary.text,
+                "heat": entry.heat,
+                "version": entry.version,
+                "updated_at": stamp(entry.updated_at),
+                "score": score,
+                "lines": _matching_lines([block.text for block in scene.blocks], terms),
+            }
+            for scene, (entry, score) in zip(scenes, hits, strict=True)
+        ]
+    }
+
+
+def _matching_lines(lines: list[str], terms: list[Term]) -> list[MatchingLine]:
+    best = sorted(matching(lines, terms)[:LINES_PER_SCENE])
+    return [{"line": n + 1, "text": passage(lines[n], terms, MAX_LINE_CHARS)} for n in best]

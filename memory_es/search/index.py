@@ -51,7 +51,7 @@ class Index:
         self.turns = turns  # whether the items of a group are the turns of a conversation
         self.ids = [""]
         self.columns: dict[str, NDArray[Any]] = {n: np.zeros(16, t) for n, t in _COLUMNS.items()}
-        self._since = array("q", [0])
+        self.since = array("q", [0])
         self._total_length = array("q", [0])  # of the items up to each
         self._postings: defaultdict[str, array[int]] = defaultdict(partial(array, "I"))
         self._posting_count = 0
@@ -78,7 +78,7 @@ class Index:
         if item == len(columns["time"]):
             columns = self.columns = {n: np.pad(c, (0, item // 2)) for n, c in columns.items()}
         self.ids.append(row.id)
-        self._since.append(row.since)
+        self.since.append(row.since)
         self._total_length.append(self._total_length[-1] + len(terms))
         labels = self._labels
         columns["text_id"][item] = row.text_id
@@ -99,7 +99,7 @@ class Index:
         self._posting_count += len(counts)
 
     def end(self, row: Row) -> None:
-        first, last = bisect_left(self._since, row.since), bisect_right(self._since, row.since)
+        first, last = bisect_left(self.since, row.since), bisect_right(self.since, row.since)
         try:
             item = self._restored.pop((row.id, row.since), 0) or self.ids.index(row.id, first, last)
         except ValueError:
@@ -115,7 +115,7 @@ class Index:
         return found
 
     def view(self, number: int) -> View:
-        last = bisect_right(self._since, number) - 1
+        last = bisect_right(self.since, number) - 1
         flips = bisect_right(range(0, len(self._flips), 3), number, key=self._flips.__getitem__)
         if flips != self._hidden[0]:
             _, items, signs = np.array(self._flips[: 3 * flips]).reshape(-1, 3).T
@@ -133,6 +133,10 @@ class Index:
         packed = np.frombuffer(b"".join(lists), np.uint32)
         which = np.arange(len(terms)).repeat([len(postings) for postings in lists])
         return which, (packed >> COUNT_BITS).astype(np.intp), packed & MAX_COUNT
+
+    def items(self, view: View) -> Items:
+        every = np.arange(1, view.last + 1)
+        return every if (keep := self.visible(every, view)) is None else every[keep]
 
     def visible(self, items: Items, view: View) -> Mask | None:
         """Which of the items exist in that view; None if all do."""

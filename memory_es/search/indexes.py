@@ -1,6 +1,7 @@
 """The indexes that a process holds. Each catches up with the log before it is searched."""
 
 import asyncio
+import re
 import time
 from collections import OrderedDict
 from collections.abc import Awaitable, Callable, Iterable
@@ -19,6 +20,8 @@ if TYPE_CHECKING:
     pass
 
 SLICE_SECONDS = 0.001  # of indexing, before other requests get their turn
+LONG = 10_000
+_PIECE = re.compile(rf"(?s).{{1,{LONG}}}\w{{0,200}}[!-~]{{0,200}}")  # it ends with a word
 
 Key = tuple[str, str, str]  # profile, layer, user
 
@@ -33,18 +36,25 @@ class Held:
         self.generation = generation
         self.number = 0
         self.counted_bytes = 0
+        self._pause_at = 0.0
         self.catching_up: asyncio.Task[None] | None = None
 
     async def apply(self, rows: Iterable[Row], analyzer: Analyzer) -> None:
-        pause_at = time.perf_counter() + SLICE_SECONDS
         for row in rows:
             if row.text is not None:
-                self.index.add(row, analyzer.terms(row.text))
+                terms = []
+                for piece in [row.text] if len(row.text) < LONG else _PIECE.findall(row.text):
+                    await self._pace()
+                    terms += analyzer.terms(piece)
+                self.index.add(row, terms)
             elif row.number > row.since:
+                await self._pace()
                 self.index.end(row)
-            if time.perf_counter() > pause_at:
-                await asyncio.sleep(0)
-                pause_at = time.perf_counter() + SLICE_SECONDS
+
+    async def _pace(self) -> None:
+        if time.perf_counter() > self._pause_at:
+            await asyncio.sleep(0)
+            self._pause_at = time.perf_counter() + SLICE_SECONDS
 
 
 class Indexes:

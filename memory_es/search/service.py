@@ -6,7 +6,9 @@ from typing_extensions import TypedDict
 
 from memory_es.domain.atoms import Atom
 from memory_es.domain.messages import Message
+from memory_es.domain.scenes import Entry, Shelf
 from memory_es.search.indexes import indexes_of
+from memory_es.search.scenes import rank_scenes
 from memory_es.search.scope import Scope
 from memory_es.settings import Settings
 from memory_es.store import atoms, messages
@@ -26,8 +28,13 @@ class SearchHealth(TypedDict):
 
 class Search:
     def __init__(self, store: Store, settings: Settings) -> None:
-        self._store = store
+        self.store = store
         self.indexes = indexes_of(store)
+        self.indexes.max_bytes = int(settings.recall.max_index_megabytes * 2**20)
+
+    @property
+    def strategy(self) -> str:
+        return "fts"
 
     async def close(self) -> None:
         await self.indexes.tasks.close()
@@ -46,16 +53,19 @@ class Search:
     async def messages(
         self, head: Head, user: str, query: str, scope: Scope, limit: int
     ) -> list[tuple[Message, float]]:
-        ranked = await _by_words(self._store, head, "messages", user, query, scope, limit)
-        place = (self._store.db, head.profile, scope.number)
+        ranked = await _by_words(self.store, head, "messages", user, query, scope, limit)
+        place = (self.store.db, head.profile, scope.number)
         return _scored(await messages.find(*place, ids=list(ranked)) if ranked else [], ranked)
 
     async def atoms(
         self, head: Head, user: str, query: str, scope: Scope, limit: int
     ) -> list[tuple[Atom, float]]:
-        ranked = await _by_words(self._store, head, "atoms", user, query, scope, limit)
-        place = (self._store.db, head.profile, scope.number)
+        ranked = await _by_words(self.store, head, "atoms", user, query, scope, limit)
+        place = (self.store.db, head.profile, scope.number)
         return _scored(await atoms.find(*place, ids=list(ranked)) if ranked else [], ranked)
+
+    async def scenes(self, head: Head, shelf: Shelf, query: str) -> list[tuple[Entry, float]]:
+        return await rank_scenes(self.store, head, shelf, query)
 
 
 async def similar_atoms(store: Store, head: Head, user: str, text: str, limit: int) -> list[Atom]:

@@ -36,6 +36,12 @@ class Term(Struct, frozen=True):
     weight: float = 1.0
     is_identifier: bool = False
 
+    @property
+    def cues(self) -> list[str]:
+        """A text that holds the term has one of these in it. Stemming may change two letters."""
+        first = self.text.partition("_")[0]
+        return [first[: max(1, len(first) - 2)], *_irregular_forms().get(first, ())]
+
 
 class Analyzer(dict[str, tuple[str, ...]]):
     """It remembers the terms of each word it has seen, so keep one only for one job."""
@@ -118,6 +124,14 @@ def _pairs(run: str) -> list[str]:
 
 def _stem(word: str) -> str:
     return str(_stemmer().stemWord(BASE_FORMS.get(word, word))) if word.isalpha() else word
+
+
+@cache
+def _irregular_forms() -> dict[str, list[str]]:
+    forms: dict[str, list[str]] = {}
+    for form in BASE_FORMS:
+        forms.setdefault(_stem(form), []).append(form)
+    return forms
 
 
 @cache

@@ -1,0 +1,86 @@
+from enum import StrEnum
+from typing import Annotated, Any
+
+import typer
+
+from memory_es.cli.command import command
+from memory_es.cli.context import Context
+from memory_es.cli.output import say
+from memory_es.domain.errors import Invalid
+
+MAX_SHOWN_CHARS = 300
+
+Words = Annotated[list[str], typer.Argument(metavar="QUERY...", show_default=False)]
+AsOf = Annotated[str | None, typer.Option(help="A time or an event number.")]
+
+
+class Layer(StrEnum):
+    scenes = "scenes"
+    atoms = "atoms"
+    messages = "messages"
+
+
+_ROUTES = {
+    Layer.scenes: ("scenario/search", "entries"),
+    Layer.atoms: ("atomic/search", "items"),
+    Layer.messages: ("conversation/search", "messages"),
+}
+
+
+@command("search")
+async def search(
+    cli: Context,
+    words: Words,
+    layer: Annotated[list[Layer] | None, typer.Option("--in", help="By default, all.")] = None,
+    limit: Annotated[int, typer.Option(help="Hits for each layer.")] = 5,
+    session: Annotated[str | None, typer.Option(help="Only this session's messages.")] = None,
+    as_of: AsOf = None,
+) -> None:
+    """Find scenes, atoms and messages."""
+    from memory_es.search.passages import passage
+    from memory_es.search.terms import query_terms
+
+    if session and set(layer or ()) - {Layer.messages}:
+        raise Invalid("--session applies only to messages")
+    query, found = " ".join(words), {}
+    for name in [Layer.messages] if session else layer or Layer:
+        route, key = _ROUTES[name]
+        data = await cli.call(route, query=query, limit=limit, session_id=session, as_of=as_of)
+        found[name.value] = data[key]
+
+    def show(data: Any) -> None:
+        terms = query_terms(query)
+        for name, hits in data.items():
+            if hits:
+                say(name.capitalize())
+            for hit in hits:
+                heading, texts = _describe(name, hit)
+                say(f"  {hit['score']:.2f}  {heading}")
+                for text in filter(None, texts):
+                    say(" " * 8 + " ".join(passage(text, terms, MAX_SHOWN_CHARS).split()))
+        if not any(data.values()):
+            say(f"Nothing matches in {cli.profile} for the user {cli.user or 'default'}.")
+
+    cli.show(found, show)
+
+
+def _describe(layer: str, hit: Any) -> tuple[str, list[str]]:
+    if layer == Layer.scenes:
+        lines = [f"{line['line']}: {line['text']}" for line in hit["lines"]]
+        return f"{hit['path']}  v{hit['version']}", lines or [hit["summary"]]
+    if layer == Layer.atoms:
+        return f"{hit['updated_at'][:10]}  {hit['type']}  {hit['id']}", [hit["content"]]
+    where = f"{hit['role']} in {hit['session_id']}"
+    return f"{hit['timestamp'][:10]}  {where}  {hit['id']}", [hit["content"]]
+
+
+@command("recall")
+async def recall(
+    cli: Context,
+    words: Words,
+    budget: Annotated[int | None, typer.Option(help="The most characters.")] = None,
+    as_of: AsOf = None,
+) -> None:
+    """Print the block of memory that a prompt would get for this query."""
+    data = await cli.call("recall", query=" ".join(words), budget_chars=budget, as_of=as_of)
+    cli.show(data, lambda data: say(data["context"] or f"{cli.profile} has nothing to recall."))

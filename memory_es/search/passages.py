@@ -1,0 +1,43 @@
+"""Finding the part of a long text that a query is about."""
+
+import math
+import re
+from collections import Counter
+from collections.abc import Sequence
+
+from memory_es.search.terms import Analyzer, Term, plain
+
+_SENTENCE_END = re.compile(r"(?<=[.!?])\s+|(?<=[。！？])|\n+")
+GAP = "…"
+
+
+def matching(pieces: Sequence[str], terms: Sequence[Term]) -> list[int]:
+    """The positions of the pieces that hold a term, best first."""
+    weights, analyzer = {term.text: term.weight for term in terms}, Analyzer()
+    # Looking for a term's first letters is far quicker than analysing a piece that lacks them.
+    hint = re.compile("|".join(sorted({re.escape(cue) for term in terms for cue in term.cues})))
+    held = {
+        position: sorted(weights.keys() & analyzer.terms(piece))
+        for position, piece in enumerate(pieces)
+        if weights and hint.search(plain(piece).casefold())
+    }
+    holders = Counter(term for found in held.values() for term in found)
+    worth = {t: weights[t] * math.log(1 + len(pieces) / count) for t, count in holders.items()}
+    scores = {position: sum(map(worth.__getitem__, found)) for position, found in held.items()}
+    return sorted(filter(scores.__getitem__, scores), key=lambda position: -scores[position])
+
+
+def passage(text: str, terms: Sequence[Term], max_chars: int) -> str:
+    """The text if it is short enough, else whole sentences from around the best match."""
+    if len(text) <= max_chars:
+        return text
+    room = max_chars - 2 * len(f"{GAP} ")
+    part = re.compile(rf"(?s)\S.{{0,{room - 1}}}(?!\S)|\S{{{room}}}")  # of an endless sentence
+    sentences = [p.rstrip() for s in _SENTENCE_END.split(text) for p in part.findall(s)] or [""]
+    first = next(iter(matching(sentences, terms)), 0)
+    end, room = first + 1, room - len(sentences[first])
+    while end < len(sentences) and len(sentences[end]) < room:
+        end, room = end + 1, room - len(sentences[end]) - 1
+    while first and len(sentences[first - 1]) < room:
+        first, room = first - 1, room - len(sentences[first - 1]) - 1
+    return " ".join([GAP] * (first > 0) + sentences[first:end] + [GAP] * (end < len(sentences)))
