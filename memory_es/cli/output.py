@@ -29,4 +29,6 @@ def table(headings: Sequence[str], rows: Iterable[Sequence[object]], empty: str)
     console = Console()
     if not console.is_terminal:
         console.width = 10_000  # a pipe gets one row per line
-    console.print(grid if grid.row_count else Text(empty))
+    with console.capture() as rendered:
+        console.print(grid if grid.row_count else Text(empty))
+    print("\n".join(line.rstrip() for line in rendered.get().splitlines()), flush=True)

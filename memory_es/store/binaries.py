@@ -7,6 +7,7 @@ import re
 import shutil
 import subprocess
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import platformdirs
@@ -71,7 +72,8 @@ def _download(major: int) -> Path:
         if not done.exists():
             log.warning("installing PostgreSQL %d from conda-forge into %s, once", major, prefix)
             try:
-                asyncio.run(_install(major, prefix, cache / "packages"))
+                with ThreadPoolExecutor() as pool:  # this thread may have an event loop already
+                    pool.submit(asyncio.run, _install(major, prefix, cache / "packages")).result()
             except Exception as error:
                 raise SetupError(
                     f"cannot install PostgreSQL {major} ({error}); install it yourself, "
