@@ -1,12 +1,13 @@
 """How much of LoCoMo's evidence the built-in extractor keeps, and in how much text.
 
-    python -m benchmarks.extraction FILE
+    python -m benchmarks.extraction FILE [--other-speaker]
 
 FILE holds a list of conversations, each with `id`, `user`, `sessions[].turns[]` (`id`, `speaker`,
 `text`) and `questions[].evidence` (turn ids).
 """
 
 import argparse
+import asyncio
 import json
 import time
 from datetime import UTC, datetime
@@ -14,6 +15,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from memory_es.domain.messages import Message
+from memory_es.pipeline.builtin.pace import Pace
 from memory_es.pipeline.builtin.statements import facts_in
 
 NOW = datetime.now(UTC)
@@ -29,7 +31,7 @@ class Tally(NamedTuple):
     seconds: float
 
 
-def measure(conversation: dict[str, Any], labelled: bool) -> Tally:
+async def measure(conversation: dict[str, Any], labelled: bool) -> Tally:
     user = conversation["user"]
     label = f"{user}: " if labelled else ""
     messages = [
@@ -39,7 +41,8 @@ def measure(conversation: dict[str, Any], labelled: bool) -> Tally:
         if turn["speaker"] == user
     ]
     started = time.perf_counter()
-    facts = [fact for message in messages for fact in facts_in(message, work=False)]
+    pace = Pace()
+    facts = [fact for message in messages for fact in await facts_in(message, False, pace)]
     seconds = time.perf_counter() - started
     evidence = {turn for question in conversation["questions"] for turn in question["evidence"]}
     evidence &= {message.id for message in messages}
@@ -61,19 +64,25 @@ def row(name: str, tally: Tally) -> str:
     )
 
 
-def main() -> None:
+async def main() -> None:
     parser = argparse.ArgumentParser(description="Measure the built-in extractor's L1 on LoCoMo.")
     parser.add_argument("file", type=Path)
-    conversations = json.loads(parser.parse_args().file.read_bytes())
-    measure(conversations[0], labelled=True)  # loads the word lists
+    parser.add_argument("--other-speaker", action="store_true", help="take them as the user")
+    arguments = parser.parse_args()
+    conversations = json.loads(arguments.file.read_bytes())
+    if arguments.other_speaker:
+        for conversation in conversations:
+            speakers = {turn["speaker"] for turn in conversation["sessions"][0]["turns"]}
+            (conversation["user"],) = speakers - {conversation["user"]}
+    await measure(conversations[0], labelled=True)  # loads the word lists
     for labelled in (True, False):
         print('\nMessages as "Speaker: text"' if labelled else "\nMessages as bare text")
         print(f"{'':<10} messages  atoms  evidence cited  text kept  µs/message")
-        tallies = [measure(conversation, labelled) for conversation in conversations]
+        tallies = [await measure(conversation, labelled) for conversation in conversations]
         for conversation, tally in zip(conversations, tallies, strict=True):
             print(row(conversation["id"], tally))
         print(row("all", Tally._make(map(sum, zip(*tallies, strict=True)))))
 
 
 if __name__ == "__main__":
-    main()
+    asyncio.run(main())

@@ -15,7 +15,7 @@ _PRIVATE_KEY = re.compile(
     re.DOTALL,
 )
 
-_LONG_WORD = re.compile(r"[!-~]{16}")
+_SHORTEST_TOKEN = 16
 _SHAPED = re.compile(
     r"""(?<![A-Za-z0-9])(?:
         (?:sk|mes|gh[pousr]|github_pat|gl(?:pat|rt|dt|sa)|xox[a-z]|xapp|[rs]k_(?:live|test)|whsec
@@ -42,7 +42,7 @@ _KEY = (
     r"secret|token|credential|密钥|秘钥|令牌|私钥"
     r"|(?:api|access|secret|private|account|license|signing|encryption|master|admin|app)[ _-]?key"
 )
-_CUE = re.compile("pass|pwd|secret|token|credential|key|bearer|authorization|密|钥|令")
+_CUES = ("pass", "pwd", "secret", "token", "credential", "key", "bearer", "auth", "密", "钥", "令")
 _VALUE = r"""(?P<value>
     "[^"\n]{1,200}+"|'[^'\n]{1,200}+'|`[^`\n]{1,200}+`|“[^”\n]{1,200}+”
     |(?:(?![&;]\w{1,40}=)[!-~])++  # up to the next parameter of a query
@@ -84,13 +84,13 @@ _ENDS_CLAUSE = re.compile(r"[ \t]{0,8}(?:$|[^ -~]|and\b)")
 
 
 def mask(text: str) -> str:
-    if _LONG_WORD.search(text):
+    if max(map(len, text.split()), default=0) >= _SHORTEST_TOKEN:
         text = _SHAPED.sub(MASK, text)
     if "PRIVATE KEY" in text:
         text = _PRIVATE_KEY.sub(MASK, text)
     if "://" in text:
         text = _URL_PASSWORD.sub(rf"\1{MASK}", text)
-    if _CUE.search(text.lower()):
+    if any(map(text.lower().__contains__, _CUES)):
         text = _mask_named(_HEADER.sub(rf"\1{MASK}", text))
     return text
 

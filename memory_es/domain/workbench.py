@@ -31,8 +31,7 @@ from memory_es.domain.scenes import EMPTY, Block, Entry, Scene, Shelf, cited, fi
 from memory_es.domain.text import folded, one_line, storable
 
 MAX_SUMMARY_CHARS = 300
-MAX_TITLE_CHARS = 120  # leaves room for a line in the smallest scene
-MIN_LINE_CHARS = 40
+MAX_HEADING_CHARS = 130  # leaves room for a line in the smallest scene
 
 
 class InvalidEdit(ValueError):
@@ -76,6 +75,8 @@ def line(text: str, atoms: Iterable[str], known: Collection[str], required: bool
     atoms, text = tuple(dict.fromkeys(atoms)), mask(storable(text))
     indent = " " * min(len(text) - len(text.lstrip(" ")), 8)
     block = Block(indent + one_line(text), atoms) if text.strip() else EMPTY
+    if block.is_heading:
+        block = Block(block.text[:MAX_HEADING_CHARS].rstrip(), atoms)
     if any(atom not in known for atom in atoms):
         raise InvalidEdit("a line cites something that is not an atom of this profile")
     if required and block.text and not atoms and not block.is_heading:
@@ -193,20 +194,22 @@ class Workbench:
 
         Lines of the `spared` atoms rank just below absolute rules. The last line is cut instead.
         """
-        if (excess := self._excess(page)) <= 0 or not page.statements:
+        if (excess := self._excess(page)) <= 0:
             return
-        *others, best = sorted(page.statements, key=lambda b: self._importance(b, spared))
-        retired = []
-        for block in others:
+        ranked, retired = sorted(page.statements, key=lambda b: self._importance(b, spared)), []
+        for block in ranked[:-1]:
             if excess <= 0:
                 break
             retired.append(block)
             excess -= len(block.text) + 1
         self.retire(page, retired)
         page.blocks = _tidy(page.blocks)
-        if (excess := self._excess(page)) > 0 and len(best.text) > MIN_LINE_CHARS + 1:
-            cut = best.text[: max(len(best.text) - excess - 1, MIN_LINE_CHARS)]
-            self.replace(page, page.blocks.index(best), cut + "…", best.atoms)
+        if self._excess(page) > 0:
+            headings = [b for b in page.blocks if b.is_heading and not b.by_person]
+            self._drop(page, headings[1:])
+        if (excess := self._excess(page)) > 0:
+            last = ranked[-1]
+            self.replace(page, page.blocks.index(last), last.text[: -excess - 1] + "…", last.atoms)
 
     def commit(self, draft: Draft, shelf: Shelf) -> None:
         """Emit a backup and then the changes. `shelf` is the profile as it is by now."""
@@ -233,7 +236,7 @@ class Workbench:
         return page.blocks[at]
 
     def _heading(self, title: str, atoms: Iterable[str]) -> Block:
-        title = one_line(title).lstrip("# ").removesuffix(".md")[:MAX_TITLE_CHARS]
+        title = one_line(title).lstrip("# ").removesuffix(".md")
         if not title:
             raise InvalidEdit("a scene needs a title")
         return line(f"# {title}", atoms, self.atoms)

@@ -64,11 +64,12 @@ ENGLISH = _cues(
     remember=r"""(?:always )?(?:remember|note|keep in mind|bear in mind|don't forget)(?: that|:|,)
         |remember(?= (?:i|my|we|our|to)\b)|fyi|for the record""",
     order=r"""(?:always|never(?! mind)|do not|don't)(?! (?:worry|give up|know|let|think|have|quit
-        |feel|like|see|mind|remember|care|really|even|understand|need|quite|be afraid
+        |feel|like|see|mind|remember|care|really|even|understand|need|quite|be afraid|ever quit
         |get|hesitate|want|forget|been|had|seen|heard|thought|knew|good|great|nice|an?|\w+ed|\w+ing
-        |(?:\w++ ){1,3}yet)\b)|avoid|prefer|call me|address me|only use|use [^,]{2,40} (?:for|instead
-        |not|over|when|everywhere)|(?:answer|reply|respond|speak|write|talk)(?: to me)?(?: only)? in
-        [ ]\w++\W?$|keep (?:your |all |the )?(?:answer|repl|response|explanation)\w*
+        |(?:\w++ ){1,3}yet)\b)|avoid|prefer|call me|address me|only use|use [^,]{2,40} (?:for
+        |instead|not|over|when|everywhere)|(?:answer|reply|respond|speak|write|talk)(?: to me)?
+        (?: only)? in \w++\W?$
+        |keep (?:your |all |the )?(?:answer|repl|response|explanation)\w*
         |be (?:brief|concise|direct)|(?:when|whenever|if|before|after) [^,]{3,80}, (?:always|never
         |use|ask|run)|(?:deploy|build|connect|log in|authenticate) (?:with|via|using|through)
         |(?:i want|i need|i'd like) you to (?:always|never)""",
@@ -78,12 +79,14 @@ ENGLISH = _cues(
         |(?:this|these) (?:file|function|test|line|snippet|error|method)s?""",
     rule=r"""from now on|going forward|mustn't|not allowed|as a rule|should (?:always|never)
         |(?<!, )(?<!^ )(?<! it )(?<! that )(?<! this )(?<! i )(?<! a )(?<! they )must
-        (?!'ve| (?:have been|feel|be (?:so|such|a|an|really|\w+ing|proud|tired|happy|excited
+        (?!'ve| (?:have (?:been|felt|had|a lot|\w+ed)|feel
+        |be (?:so|such|quite|a|an|really|\w+ing|proud|tired|happy|excited
         |thrilled|tough|hard|nice))\b)
         |we (?:never|always)(?! \w+ed\b| (?:had|have|know|make))""",
     emphatic=r"never|under no circumstances|without exception",
-    decision=r"""decided|agreed (?:to|on|that)|chose|picked(?! up)|settled on|opted|decision:
-        |switched|(?:we're|we are|let's|we'll) (?:go|going) with|let's use|root cause|moved from""",
+    decision=r"""(?<!you )(?:decided|agreed (?:to|on|that)|chose|picked(?! up)|settled on|opted
+        |switched)|decision:
+        |(?:we're|we are|let's|we'll) (?:go|going) with|let's use|root cause|moved from""",
     trait=r"""(?:(?<=^ )|(?<=[,:-] )|(?<= and )|(?<= but )|(?<=remember that )|(?<=remember ))
         (?:i(?: really| also| usually| always| never| generally| mostly| strongly| still| much)?
         [ ](?:prefer|like|love|hate|dislike|enjoy|use|live|work|speak|own|drive|eat|drink|play|teach

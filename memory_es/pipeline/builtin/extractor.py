@@ -20,7 +20,7 @@ class BuiltinExtractor:
         facts: list[Fact] = []
         for message in messages:
             if message.role == "user":
-                facts += statements.facts_in(message, work)
+                facts += await statements.facts_in(message, work, pace)
                 await pace()
         return facts
 

@@ -14,9 +14,9 @@ from memory_es.pipeline.builtin.titles import title_of, topic_of
 
 
 async def file_atoms(bench: Workbench, atoms: Sequence[Atom]) -> None:
-    pace, new = Pace(), {atom.id for atom in atoms}
+    pace, new = Pace(), dict.fromkeys(atom.id for atom in atoms)
     notes: dict[str, Note] = {}
-    for id in [*cited(b for page in bench.pages for b in page.statements), *(a.id for a in atoms)]:
+    for id in [*cited(block for page in bench.pages for block in page.statements), *new]:
         if id in bench.atoms:
             notes[id] = note_on(bench.atoms[id])
             await pace()
@@ -28,12 +28,10 @@ async def file_atoms(bench: Workbench, atoms: Sequence[Atom]) -> None:
         for note in held[page]:
             note.home = topic
 
-    movable = dict.fromkeys(
-        [*(n for page in own for n in held[page]), *(notes[a.id] for a in atoms)]
-    )
+    movable = [note for page in own for note in held[page]] + [notes[id] for id in new]
     fixed = {topic: page for topic, page in homes.items() if page in foreign}
     slots = max(0, bench.rules.max_scenes - sum(not page.by_person for page in foreign))
-    groups = await topics.group(list(movable), fixed, slots, pace)
+    groups = await topics.group(list(dict.fromkeys(movable)), fixed, slots, pace)
     if not slots and OTHER not in fixed:
         fixed[OTHER] = min((p for p in foreign if not p.by_person), key=lambda p: len(p.blocks))
 
@@ -91,7 +89,7 @@ def _reuse(
     fixed: Mapping[str, Page],
 ) -> dict[str, Page]:
     """A scene whose topic is gone follows most of its lines, with its heat and its history."""
-    places = {**fixed, **{topic: page for topic, page in homes.items() if topic in groups}}
+    places = {topic: page for topic, page in homes.items() if topic in groups} | dict(fixed)
     destination = {note: topic for topic, group in groups.items() for note in group}
     for page in own:
         if page not in places.values():

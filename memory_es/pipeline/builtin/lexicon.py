@@ -10,12 +10,12 @@ from typing import NamedTuple
 
 HAN = re.compile("[\u3400-\u9fff]")
 WORD = re.compile(r"\w++(?:['’./-]\w++)*+[+#]{0,2}")
-# The name of whoever is spoken to: "Thanks, Ann!", "Hey Ann, ..."
-ADDRESSEE = re.compile(
-    r"(?:, |^(?:(?:Hey|Hi|Hello|Yo|Bye|Thanks|Thank you|Congrats|Sorry|Oh|Wow|Yeah|Yep|Sure),? )?)"
-    r"[A-Z][a-z]++(?=[,.!?]| ?- |$)| (?:(?<=thanks )|(?<=much )|(?<= it ))[A-Z][a-z]++(?=[,!])"
-)
 
+_GREETED = re.compile(
+    r"(?:(?:Hey|Hi|Hello|Yo|Bye|Thanks|Thank you|Congrats|Sorry|Oh|Wow|Yeah|Yep|Sure),? )?"
+    r"[A-Z][a-z]++(?=[,.!?]| ?- |$)"
+)
+_ADDRESSED = re.compile(r" (?:(?<=, )|(?<=thanks )|(?<=much ))[A-Z][a-z]++(?=[,.!?]| ?- |$)")
 _CLITIC = re.compile(r"'(?:s|m|re|ve|ll|d)$|(?<=\w\w)\+$")
 _CHINESE_TIME = re.compile(
     "[今明昨去前后每][天年晚早]|[上下每本这]个?[周月]|周[一二三四五六日末]|星期|凌晨"
@@ -73,6 +73,12 @@ def chinese_words(text: str) -> Iterator[tuple[str, Word, str]]:
             yield written, word, tag
         elif not written.isspace():
             yield written, Word(written, Kind.FUNCTION), tag
+
+
+def without_addressee(sentence: str) -> str:
+    """Leave out the name in "Thanks, Ann!" or "Hey Ann, ...", which is not what it is about."""
+    greeted = _GREETED.match(sentence)
+    return _ADDRESSED.sub("", sentence[greeted.end() :] if greeted else sentence)
 
 
 def is_chinese(text: str) -> bool:

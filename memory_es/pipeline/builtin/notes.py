@@ -11,13 +11,13 @@ from typing import Literal, NamedTuple
 from memory_es.domain.atoms import Atom
 from memory_es.domain.masking import MASK
 from memory_es.pipeline.builtin.lexicon import (
-    ADDRESSEE,
     WORD,
     Kind,
     Word,
     chinese_words,
     is_chinese,
     look_up,
+    without_addressee,
 )
 
 # A topic is a theme, by its English title, or else a word, by its lower-case stem.
@@ -84,7 +84,7 @@ def when(note: Note) -> datetime:
 
 def note_on(atom: Atom) -> Note:
     text = _LINK.sub(",", atom.content[:MAX_READ_CHARS]).replace(MASK, ",")
-    text = ADDRESSEE.sub("", text)
+    text = without_addressee(text)
     found = mentions(text)
     affinity = _affinity(found)
     if aspect(atom) == "rules":
@@ -122,11 +122,13 @@ def _affinity(found: list[Mention]) -> dict[str, float]:
 def _english_mentions(text: str) -> Iterator[Mention]:
     """Without a tagger, a noun is one of the few words after an article, a preposition or such."""
     previous, reach = ".", 3
-    for position, token in enumerate(_TOKEN.findall(text)):
+    tokens = [*_TOKEN.findall(text), ""]
+    for position, (token, following) in enumerate(itertools.pairwise(tokens)):
         word = look_up(token) if token[0].isalnum() else None
         if word and word.kind >= Kind.PLAIN and 1 < len(token) <= 30:
             is_name = not token[1:].islower() or (token[0].isupper() and previous not in '.!:"')
-            is_noun = is_name or (reach > 0 and not token.endswith(("ed", "ly")))
+            is_noun = reach > 0 and not token.endswith(("ed", "ly"))
+            is_noun |= is_name and following not in (",", "!")  # or it may be whom one speaks to
             written = token.removesuffix("'s").removesuffix("’s")
             yield Mention(written, word, position, is_noun, is_name)
         if word and word.kind is not Kind.FUNCTION:

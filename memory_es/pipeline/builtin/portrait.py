@@ -18,7 +18,7 @@ MAX_LINE_CHARS = 240
 MAX_SECTION_LINES = 25
 DECISION_PRIORITY = 80
 SAME_SCENE_PENALTY = 6  # in priority, for each line already taken from a scene
-AGE_PENALTY = 1.0  # in priority, for each day before the newest event
+AGE_PENALTY = 2  # in priority, for each day before the newest event
 
 
 class Section(NamedTuple):

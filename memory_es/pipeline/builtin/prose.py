@@ -1,5 +1,6 @@
 """Finding the sentences of a message, among its code, logs and quotations."""
 
+import itertools
 import re
 from collections.abc import Iterator
 
@@ -30,9 +31,15 @@ _MACHINE_LINE = re.compile(
 )
 _INLINE = re.compile(r"`[^`]{1,200}+`|https?://\S++")
 _SYMBOL = re.compile(r"[{}\[\]()<>=;|\\_$*]")
-_SENTENCE_END = re.compile(r"""[.!?…]++["'”’)]{0,2}+(?=\s|$)|[。！？；]++[”’）]?|[!?](?=[^ -~])""")
+_SENTENCE_END = re.compile(
+    r"""[.!?…。！？；](?:
+        (?<=[。！？；])[。！？；]*+[”’）]?
+        |(?<![.!?…]{2})[.!?…]*+(?:["'”’)]{0,2}+(?=\s|$)|(?<=[!?])(?=[^ -~]))
+    )""",
+    re.VERBOSE,
+)
 _ABBREVIATION = re.compile(
-    r"(?<![\w'’])(?:[A-HJ-Z]|[a-zA-Z]\.[a-zA-Z]|Mrs?|Ms|Dr|Prof|St|Mt|Jr|vs|approx|incl)\.$"
+    r"\(?(?:[A-HJ-Z]|[a-zA-Z]\.[a-zA-Z]|Mrs?|Ms|Dr|Prof|St|Mt|Jr|vs|approx|incl)\."
 )
 # Where a statement turns into a question or a request: "I am vegan, so what can I order?"
 _TURN = re.compile(
@@ -62,13 +69,11 @@ def spoken_part(content: str) -> tuple[str, str]:
     return speaker, "" if _SLASH_COMMAND.match(text) else text
 
 
-def paragraphs(text: str) -> Iterator[list[str]]:
+def paragraphs(text: str) -> Iterator[Iterator[str]]:
     """The sentences of each paragraph or list item that is prose."""
     if "```" in text or "~~~" in text:
         text = _FENCED.sub("\n", text)
-    for line in _unwrapped(text):
-        if sentences := [s for s in _sentences(line) if not _is_dense(s)]:
-            yield sentences
+    return (itertools.filterfalse(_is_dense, _sentences(line)) for line in _unwrapped(text))
 
 
 def _unwrapped(text: str) -> Iterator[str]:
@@ -91,7 +96,8 @@ def _unwrapped(text: str) -> Iterator[str]:
 def _sentences(line: str) -> Iterator[str]:
     start = 0
     for end in _SENTENCE_END.finditer(line):
-        if end[0] != "." or not _ABBREVIATION.search(line, max(0, end.end() - 7), end.end()):
+        word = line[max(start, end.start() - 7) : end.end()].rpartition(" ")[2]
+        if not _ABBREVIATION.fullmatch(word):
             yield from _pieces(line[start : end.end()].strip())
             start = end.end()
     yield from _pieces(line[start:].strip())

@@ -4,7 +4,6 @@ A sentence is judged by itself and its message, so batching never changes the re
 """
 
 import re
-from collections.abc import Iterator
 from typing import NamedTuple
 
 from memory_es.domain.atoms import ABSOLUTE
@@ -12,14 +11,15 @@ from memory_es.domain.messages import Message
 from memory_es.pipeline.builtin import prose
 from memory_es.pipeline.builtin.cues import CHINESE, ENGLISH, Cues
 from memory_es.pipeline.builtin.lexicon import (
-    ADDRESSEE,
     WORD,
     Kind,
     chinese_words,
     is_chinese,
     look_up,
+    without_addressee,
 )
 from memory_es.pipeline.builtin.notes import REMARK_PRIORITY, TRAIT_PRIORITY, VITAL_PRIORITY
+from memory_es.pipeline.builtin.pace import Pace
 from memory_es.pipeline.extractor import Fact
 
 # Scores are counted in informative words.
@@ -57,26 +57,29 @@ class Sentence(NamedTuple):
     is_chatty: bool
 
 
-def facts_in(message: Message, work: bool) -> Iterator[Fact]:
+async def facts_in(message: Message, work: bool, pace: Pace) -> list[Fact]:
     """`work` selects the types of team-work extraction."""
     speaker, text = prose.spoken_part(message.content)
-    paragraphs = [[_judge(sentence) for sentence in group] for group in prose.paragraphs(text)]
-    judged = [sentence for group in paragraphs for sentence in group if sentence]
-    if not judged:
-        return
-    needed = AMID_CHAT if any(sentence.is_chatty for sentence in judged) else SOLID
-    needed = max(BEST_OF_MESSAGE, min(needed, max(sentence.score for sentence in judged)))
-    for group in paragraphs:
-        for sentence in _selected(group, needed):
-            kind = _type(sentence, work)
-            yield Fact(sentence.text, kind, sentence.priority, (message.id,), speaker)
+    judged: list[Sentence | None] = []
+    for paragraph in prose.paragraphs(text):
+        for written in paragraph:
+            judged.append(_judge(written))
+            await pace()
+        judged.append(None)  # nothing refers back across paragraphs
+    return [
+        Fact(sentence.text, _type(sentence, work), sentence.priority, (message.id,), speaker)
+        for sentence in _selected(judged)
+    ]
 
 
-def _selected(paragraph: list[Sentence | None], needed: float) -> list[Sentence]:
+def _selected(judged: list[Sentence | None]) -> list[Sentence]:
     """The sentences that score enough. "It ..." and "He ..." stay with the one they refer to."""
+    best = max((sentence.score for sentence in judged if sentence), default=0)
+    usual = AMID_CHAT if any(sentence and sentence.is_chatty for sentence in judged) else SOLID
+    needed = max(BEST_OF_MESSAGE, min(usual, best))
     kept: list[Sentence] = []
     follows_kept = False
-    for sentence in paragraph:
+    for sentence in judged:
         if sentence is None or sentence.score < needed:
             follows_kept = False
             continue
@@ -95,7 +98,7 @@ def _judge(text: str) -> Sentence | None:
         return None
     if lead_in := _LEAD_IN.match(text):
         text = text[lead_in.end() :] or text
-    bare = ADDRESSEE.sub("", text)
+    bare = without_addressee(text)
     if is_chinese(text):
         cues, kinds = CHINESE, [word.kind for _, word, _ in chinese_words(text)]
     else:
@@ -112,7 +115,7 @@ def _judge(text: str) -> Sentence | None:
         plain = plain[opener.end() :]
     if cues.one_off.search(plain) or (text[-1] not in ".!" and cues.question.match(plain)):
         return None
-    sort, is_asked_for = _sort(plain, cues), bool(cues.remember.match(plain))
+    sort, is_asked_for = _sort(plain, kinds, cues), bool(cues.remember.match(plain))
     refers_back = bool(cues.refers_back.match(plain))
     if sort == "rule" or is_asked_for:
         score += 2
@@ -125,17 +128,19 @@ def _judge(text: str) -> Sentence | None:
         elif not is_chatty and _is_terse(kinds):
             score += 1
     priority = _priority(sort, score, plain, cues)
-    if priority < TRAIT_PRIORITY and not has_name and _is_adrift(kinds, refers_back):
+    if not has_name and _is_adrift(sort, kinds, refers_back):
         priority = REMARK_PRIORITY
-    if sort == "trait" and not has_name and Kind.CONTENT not in kinds and len(kinds) > 6:
-        priority = REMARK_PRIORITY  # "I'm a big fan of it, that's for sure"
     if is_asked_for and priority != ABSOLUTE:
         priority = max(priority, 90)
     return Sentence(text, sort, score, priority, refers_back, is_chatty)
 
 
-def _is_adrift(kinds: list[Kind], refers_back: bool) -> bool:
+def _is_adrift(sort: str, kinds: list[Kind], refers_back: bool) -> bool:
     """Whether it says too little to be understood away from its conversation."""
+    if sort in ("rule", "decision"):
+        return False
+    if sort == "trait":  # "I'm a big fan of it, that's for sure"
+        return Kind.CONTENT not in kinds and len(kinds) > 6
     specific = kinds.count(Kind.CONTENT) + kinds.count(Kind.NUMBER)
     return specific + kinds.count(Kind.TIME) / 2 < (4 if refers_back else 1.5)
 
@@ -145,8 +150,9 @@ def _is_terse(kinds: list[Kind]) -> bool:
     return len(kinds) > 2 and max(kinds[:2]) >= Kind.PLAIN and kinds.count(Kind.VAGUE) < 2
 
 
-def _sort(plain: str, cues: Cues) -> str:
-    if cues.order.match(plain) or cues.rule.search(plain):
+def _sort(plain: str, kinds: list[Kind], cues: Cues) -> str:
+    is_praise = kinds[-1:] == [Kind.CHEER]  # "The view must be stunning"
+    if cues.order.match(plain) or (cues.rule.search(plain) and not is_praise):
         return "rule"
     if cues.decision.search(plain):
         return "decision"

@@ -27,11 +27,13 @@ def phrase_for(stem: str, notes: Sequence[Note]) -> Line:
         cites = (note.atom.id,)
         alone += [Line(_spelt(m), cites) for m in note.mentions if m.word.stem == stem]
         for a, b in itertools.pairwise(note.mentions):
-            if b.position == a.position + 1 and stem in (stems := (a.word.stem, b.word.stem)):
+            stems = (a.word.stem, b.word.stem)
+            if stem in stems and stems in note.phrases:
                 gap = "" if HAN.match(a.written) and HAN.match(b.written) else " "
                 pairs[stems].append(Line(_spelt(a) + gap + _spelt(b), cites))
     usual = max(pairs.values(), key=len, default=[])
-    forms = usual if len(usual) > max(1, 0.6 * len(alone)) else alone
+    is_fixed = len(usual) > 1 or any(form.text.istitle() for form in usual)
+    forms = usual if is_fixed and len(usual) > 0.6 * len(alone) else alone
     counts = Counter(form.text for form in forms)
     return max(forms, key=lambda form: counts[form.text] * (2 if form.text.endswith("s") else 1))
 
