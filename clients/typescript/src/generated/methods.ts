@@ -1,0 +1,176 @@
+// Written by scripts/generate_clients.py. Do not edit.
+
+import { Connection, type CallOptions } from "../connection";
+import type * as t from "./types";
+
+/** A memory-es server. */
+export class MemoryClient extends Connection {
+  /** Count the user's atoms. */
+  countAtomic(options: t.CountAtomsOptions & CallOptions = {}): Promise<number> {
+    return this.call("atomic/count", options, "total");
+  }
+  /** Hide atoms. The next L2 run takes their lines out of the scenes. */
+  deleteAtomic(ids: string[], options: t.WriteOptions & CallOptions = {}): Promise<t.Deleted> {
+    return this.call("atomic/delete", { ...options, ids });
+  }
+  /** List the user's atoms from all sessions, the most recently updated first. */
+  queryAtomic(options: t.QueryAtomsOptions & CallOptions = {}): Promise<t.AtomPage> {
+    return this.call("atomic/query", options);
+  }
+  /** All `items` of atomic/query, page by page; with `limit`, at most so many. */
+  iterAtomic(options: t.QueryAtomsOptions & CallOptions = {}): AsyncGenerator<t.AtomItem, void> {
+    return this.iterate("atomic/query", options);
+  }
+  /** Find the user's atoms from all sessions, best first. Scores lie between 0 and 1. */
+  searchAtomic(query: string, options: t.SearchAtomsOptions & CallOptions = {}): Promise<t.AtomHits> {
+    return this.call("atomic/search", { ...options, query });
+  }
+  /** Correct an atom. The next L2 run carries the correction into the scenes. */
+  updateAtomic(id: string, content: string, options: t.UpdateAtomOptions & CallOptions = {}): Promise<t.AtomUpdated> {
+    return this.call("atomic/update", { ...options, id, content });
+  }
+  /** List backups, newest first. The log keeps them all. */
+  listBackups(options: t.ListBackupsOptions & CallOptions = {}): Promise<t.BackupList> {
+    return this.call("backups/list", options);
+  }
+  /** Go back to a backup. The present state is backed up first, as `undoIndex`. Scenes that people have written in, and that the backup does not know, stay. */
+  restoreBackup(index: number, options: t.RestoreBackupOptions & CallOptions = {}): Promise<t.Restored> {
+    return this.call("backups/restore", { ...options, index });
+  }
+  /** Store messages, all or none. */
+  addConversation(messages: t.Said[], options: t.WriteOptions & CallOptions = {}): Promise<t.Accepted> {
+    return this.call("conversation/add", { ...options, messages });
+  }
+  /** Count the user's messages. */
+  countConversation(options: t.CountMessagesOptions & CallOptions = {}): Promise<number> {
+    return this.call("conversation/count", options, "total");
+  }
+  /** Hide messages. They stay in the history until they are erased. */
+  deleteConversation(options: t.DeleteMessagesOptions & CallOptions = {}): Promise<t.Deleted> {
+    return this.call("conversation/delete", options);
+  }
+  /** List the user's messages, newest first. */
+  queryConversation(options: t.QueryMessagesOptions & CallOptions = {}): Promise<t.MessagePage> {
+    return this.call("conversation/query", options);
+  }
+  /** All `messages` of conversation/query, page by page; with `limit`, at most so many. */
+  iterConversation(options: t.QueryMessagesOptions & CallOptions = {}): AsyncGenerator<t.MessageItem, void> {
+    return this.iterate("conversation/query", options);
+  }
+  /** Find the user's messages, best first. Scores lie between 0 and 1. */
+  searchConversation(query: string, options: t.SearchMessagesOptions & CallOptions = {}): Promise<t.MessageHits> {
+    return this.call("conversation/search", { ...options, query });
+  }
+  /** 1 if there is a persona with any text, else 0. */
+  countCore(options: t.ReadOptions & CallOptions = {}): Promise<number> {
+    return this.call("core/count", options, "total");
+  }
+  /** Read the persona. If a run wrote it last, the scene navigation follows. */
+  readCore(options: t.ReadOptions & CallOptions = {}): Promise<t.Content> {
+    return this.call("core/read", options);
+  }
+  /** Create or replace the persona. A navigation section and outer white space are cut off. */
+  writeCore(content: string, options: t.WritePersonaOptions & CallOptions = {}): Promise<t.Written> {
+    return this.call("core/write", { ...options, content });
+  }
+  /** List events, oldest first. While `nextAfter` is not null, more may follow it. */
+  listEvents(options: t.ListEventsOptions & CallOptions = {}): Promise<t.EventList> {
+    return this.call("events/list", options);
+  }
+  /** All `events` of events/list, page by page; with `limit`, at most so many. */
+  iterEvents(options: t.ListEventsOptions & CallOptions = {}): AsyncGenerator<t.EventItem, void> {
+    return this.iterate("events/list", options);
+  }
+  /** Read a file of the profile's folder; 404 if it is missing. `.backup/` needs `audit`. */
+  getFile(path: string, options: t.ReadOptions & CallOptions = {}): Promise<t.FileContent> {
+    return this.call("files/read", { ...options, path });
+  }
+  /** The text of a file of the profile; 404 if missing. */
+  readFile(path: string, options: t.ReadOptions & CallOptions = {}): Promise<string> {
+    return this.call("files/read", { ...options, path }, "content");
+  }
+  /** Create or replace a scene under `scene_blocks/`, or `persona.md`. */
+  writeFile(path: string, content: string, options: t.WriteFileOptions & CallOptions = {}): Promise<t.SceneSaved> {
+    return this.call("files/write", { ...options, path, content });
+  }
+  /** Issue a key. Only this answer shows it; the server keeps its hash. */
+  createKey(name: string, allow: ("read" | "write" | "audit" | "admin")[], options: t.CreateKeyOptions & CallOptions = {}): Promise<t.NewKey> {
+    return this.call("keys/create", { ...options, name, allow });
+  }
+  /** List keys, oldest first, revoked ones too. */
+  listKeys(options: t.ListKeysOptions & CallOptions = {}): Promise<t.KeyList> {
+    return this.call("keys/list", options);
+  }
+  /** Revoke a key, at once and in every process. Revoking it again changes nothing. */
+  revokeKey(id: string, options: t.RevokeKeyOptions & CallOptions = {}): Promise<t.KeyItem> {
+    return this.call("keys/revoke", { ...options, id });
+  }
+  /** Extract atoms now from the unread messages of all users and sessions. */
+  l1Generate(options: t.GenerateOptions & CallOptions = {}): Promise<t.Generated> {
+    return this.call("l1/generate", options);
+  }
+  /** Work new and corrected atoms into the scenes now. */
+  l2Generate(options: t.GenerateOptions & CallOptions = {}): Promise<t.Generated> {
+    return this.call("l2/generate", options);
+  }
+  /** When the next L2 run is due, and why. */
+  l2TimerInfo(options: t.Ids & CallOptions = {}): Promise<t.TimerInfo> {
+    return this.call("l2/timer", options);
+  }
+  /** Write the persona now, if the scenes have changed. */
+  l3Generate(options: t.GenerateOptions & CallOptions = {}): Promise<t.Generated> {
+    return this.call("l3/generate", options);
+  }
+  /** One run. With the audit permission, also its events: what it read and what it changed. */
+  getRun(runId: string, options: t.Ids & CallOptions = {}): Promise<t.RunDetails> {
+    return this.call("runs/get", { ...options, runId });
+  }
+  /** List runs, newest first. */
+  listRuns(options: t.ListRunsOptions & CallOptions = {}): Promise<t.RunList> {
+    return this.call("runs/list", options);
+  }
+  /** All `runs` of runs/list, page by page; with `limit`, at most so many. */
+  iterRuns(options: t.ListRunsOptions & CallOptions = {}): AsyncGenerator<t.RunItem, void> {
+    return this.iterate("runs/list", options);
+  }
+  /** Count scenes, not folders. */
+  countScenario(options: t.ListScenesOptions & CallOptions = {}): Promise<number> {
+    return this.call("scenario/count", options, "total");
+  }
+  /** Create a scene; 409 if it exists. */
+  createScenario(path: string, content: string, options: t.CreateSceneOptions & CallOptions = {}): Promise<t.SceneSaved> {
+    return this.call("scenario/create", { ...options, path, content });
+  }
+  /** List scenes by path. Folders are entries whose path ends in a slash. */
+  lsScenario(options: t.ListScenesOptions & CallOptions = {}): Promise<t.SceneList> {
+    return this.call("scenario/ls", options);
+  }
+  /** The scenes, sorted by path, without folders. */
+  listScenarios(options: t.ListScenesOptions & CallOptions = {}): Promise<t.SceneEntry[]> {
+    return this.call("scenario/ls", options, "scenes");
+  }
+  /** Read a scene with its header. A missing one has `content` null. */
+  getScenario(path: string, options: t.ReadOptions & CallOptions = {}): Promise<t.SceneContent> {
+    return this.call("scenario/read", { ...options, path });
+  }
+  /** A scene without its header; 404 if missing. */
+  readScenario(path: string, options: t.ReadOptions & CallOptions = {}): Promise<string> {
+    return this.call("scenario/read", { ...options, path }, "markdown");
+  }
+  /** Remove a scene or a folder. Removing what is not there succeeds. */
+  rmScenario(path: string, options: t.RemoveSceneOptions & CallOptions = {}): Promise<void> {
+    return this.call("scenario/rm", { ...options, path });
+  }
+  /** Replace the body of a scene; 404 if it does not exist. */
+  writeScenario(path: string, content: string, options: t.WriteSceneOptions & CallOptions = {}): Promise<t.SceneSaved> {
+    return this.call("scenario/write", { ...options, path, content });
+  }
+  /** The server's health, and the profiles that the key covers. */
+  status(options: t.AskStatusOptions & CallOptions = {}): Promise<t.ServerStatus> {
+    return this.call("status", options);
+  }
+  /** All `profiles` of status, page by page; with `limit`, at most so many. */
+  iterStatus(options: t.AskStatusOptions & CallOptions = {}): AsyncGenerator<t.ProfileStatus, void> {
+    return this.iterate("status", options);
+  }
+}

@@ -1,0 +1,57 @@
+// Written by scripts/generate_clients.py. Do not edit.
+
+import type { Route } from "../route";
+
+export const ROUTES: Record<string, Route> = {
+  "atomic/count": {"path": "/v3/atomic/count", "fields": "time_start time_end team_id agent_id user_id session_id task_id as_of type", "defaults": "team_id agent_id user_id", "repeat": "always", "slow": false, "enveloped": true, "paging": null, "request": "CountAtoms", "answer": "Total"},
+  "atomic/delete": {"path": "/v3/atomic/delete", "fields": "team_id agent_id user_id session_id task_id idempotency_key ids", "defaults": "team_id agent_id user_id", "repeat": "with_key", "slow": false, "enveloped": true, "paging": null, "request": "DeleteAtoms", "answer": "Deleted"},
+  "atomic/query": {"path": "/v3/atomic/query", "fields": "limit offset time_start time_end team_id agent_id user_id session_id task_id as_of type", "defaults": "team_id agent_id user_id", "repeat": "always", "slow": false, "enveloped": true, "paging": {"by": "offset", "items": "items", "size": 100, "identity": "id"}, "request": "QueryAtoms", "answer": "AtomPage"},
+  "atomic/search": {"path": "/v3/atomic/search", "fields": "query limit time_start time_end team_id agent_id user_id session_id task_id as_of type", "defaults": "team_id agent_id user_id", "repeat": "always", "slow": false, "enveloped": true, "paging": null, "request": "SearchAtoms", "answer": "AtomHits"},
+  "atomic/update": {"path": "/v3/atomic/update", "fields": "team_id agent_id user_id session_id task_id idempotency_key id content background expected_version", "defaults": "team_id agent_id user_id", "repeat": "with_key", "slow": false, "enveloped": true, "paging": null, "request": "UpdateAtom", "answer": "AtomUpdated"},
+  "backups/list": {"path": "/v3/backups/list", "fields": "team_id agent_id user_id session_id task_id kind limit before", "defaults": "team_id agent_id user_id", "repeat": "always", "slow": false, "enveloped": true, "paging": null, "request": "ListBackups", "answer": "BackupList"},
+  "backups/restore": {"path": "/v3/backups/restore", "fields": "team_id agent_id user_id session_id task_id idempotency_key index kind", "defaults": "team_id agent_id user_id", "repeat": "with_key", "slow": false, "enveloped": true, "paging": null, "request": "RestoreBackup", "answer": "Restored"},
+  "conversation/add": {"path": "/v3/conversation/add", "fields": "team_id agent_id user_id session_id task_id idempotency_key messages", "defaults": "team_id agent_id user_id", "repeat": "with_key", "slow": false, "enveloped": true, "paging": null, "request": "AddMessages", "answer": "Accepted"},
+  "conversation/count": {"path": "/v3/conversation/count", "fields": "time_start time_end team_id agent_id user_id session_id task_id as_of", "defaults": "team_id agent_id user_id", "repeat": "always", "slow": false, "enveloped": true, "paging": null, "request": "CountMessages", "answer": "Total"},
+  "conversation/delete": {"path": "/v3/conversation/delete", "fields": "team_id agent_id user_id session_id task_id idempotency_key message_ids session_ids", "defaults": "team_id agent_id user_id", "repeat": "with_key", "slow": false, "enveloped": true, "paging": null, "request": "DeleteMessages", "answer": "Deleted"},
+  "conversation/query": {"path": "/v3/conversation/query", "fields": "limit offset time_start time_end team_id agent_id user_id session_id task_id as_of", "defaults": "team_id agent_id user_id", "repeat": "always", "slow": false, "enveloped": true, "paging": {"by": "offset", "items": "messages", "size": 100, "identity": "id"}, "request": "QueryMessages", "answer": "MessagePage"},
+  "conversation/search": {"path": "/v3/conversation/search", "fields": "query limit time_start time_end team_id agent_id user_id session_id task_id as_of", "defaults": "team_id agent_id user_id", "repeat": "always", "slow": false, "enveloped": true, "paging": null, "request": "SearchMessages", "answer": "MessageHits"},
+  "core/count": {"path": "/v3/core/count", "fields": "team_id agent_id user_id session_id task_id as_of", "defaults": "team_id agent_id user_id", "repeat": "always", "slow": false, "enveloped": true, "paging": null, "request": "Reading", "answer": "Total"},
+  "core/read": {"path": "/v3/core/read", "fields": "team_id agent_id user_id session_id task_id as_of", "defaults": "team_id agent_id user_id", "repeat": "always", "slow": false, "enveloped": true, "paging": null, "request": "Reading", "answer": "Content"},
+  "core/write": {"path": "/v3/core/write", "fields": "team_id agent_id user_id session_id task_id idempotency_key content expected_version", "defaults": "team_id agent_id user_id", "repeat": "with_key", "slow": false, "enveloped": true, "paging": null, "request": "WritePersona", "answer": "Written"},
+  "events/list": {"path": "/v3/events/list", "fields": "time_start time_end team_id agent_id user_id session_id task_id after limit type actor run_id", "defaults": "team_id agent_id user_id", "repeat": "always", "slow": false, "enveloped": true, "paging": {"by": "after", "items": "events", "size": 1000, "identity": null}, "request": "ListEvents", "answer": "EventList"},
+  "files/read": {"path": "/v3/files/read", "fields": "team_id agent_id user_id session_id task_id as_of path", "defaults": "team_id agent_id user_id", "repeat": "always", "slow": false, "enveloped": true, "paging": null, "request": "ReadFile", "answer": "FileContent"},
+  "files/write": {"path": "/v3/files/write", "fields": "team_id agent_id user_id session_id task_id idempotency_key path content expected_version", "defaults": "team_id agent_id user_id", "repeat": "with_key", "slow": false, "enveloped": true, "paging": null, "request": "WriteFile", "answer": "SceneSaved"},
+  "keys/create": {"path": "/v3/keys/create", "fields": "name allow instance team_id agent_id user_id", "defaults": "", "repeat": "never", "slow": false, "enveloped": true, "paging": null, "request": "CreateKey", "answer": "NewKey"},
+  "keys/list": {"path": "/v3/keys/list", "fields": "", "defaults": "", "repeat": "always", "slow": false, "enveloped": true, "paging": null, "request": "NoFields", "answer": "KeyList"},
+  "keys/revoke": {"path": "/v3/keys/revoke", "fields": "id", "defaults": "", "repeat": "never", "slow": false, "enveloped": true, "paging": null, "request": "RevokeKey", "answer": "KeyItem"},
+  "l1/generate": {"path": "/v3/l1/generate", "fields": "team_id agent_id user_id session_id task_id wait", "defaults": "team_id agent_id user_id", "repeat": "never", "slow": true, "enveloped": true, "paging": null, "request": "Generate", "answer": "Generated"},
+  "l2/generate": {"path": "/v3/l2/generate", "fields": "team_id agent_id user_id session_id task_id wait", "defaults": "team_id agent_id user_id", "repeat": "never", "slow": true, "enveloped": true, "paging": null, "request": "Generate", "answer": "Generated"},
+  "l2/timer": {"path": "/v3/l2/timer", "fields": "team_id agent_id user_id session_id task_id", "defaults": "team_id agent_id user_id", "repeat": "always", "slow": false, "enveloped": true, "paging": null, "request": "AskTimer", "answer": "TimerInfo"},
+  "l3/generate": {"path": "/v3/l3/generate", "fields": "team_id agent_id user_id session_id task_id wait", "defaults": "team_id agent_id user_id", "repeat": "never", "slow": true, "enveloped": true, "paging": null, "request": "Generate", "answer": "Generated"},
+  "runs/get": {"path": "/v3/runs/get", "fields": "team_id agent_id user_id session_id task_id run_id", "defaults": "team_id agent_id user_id", "repeat": "always", "slow": false, "enveloped": true, "paging": null, "request": "NamedRun", "answer": "RunDetails"},
+  "runs/list": {"path": "/v3/runs/list", "fields": "limit offset team_id agent_id user_id session_id task_id layer status", "defaults": "team_id agent_id user_id", "repeat": "always", "slow": false, "enveloped": true, "paging": {"by": "offset", "items": "runs", "size": 100, "identity": "run_id"}, "request": "ListRuns", "answer": "RunList"},
+  "scenario/count": {"path": "/v3/scenario/count", "fields": "team_id agent_id user_id session_id task_id as_of path_prefix", "defaults": "team_id agent_id user_id", "repeat": "always", "slow": false, "enveloped": true, "paging": null, "request": "ListScenes", "answer": "Total"},
+  "scenario/create": {"path": "/v3/scenario/create", "fields": "team_id agent_id user_id session_id task_id idempotency_key path content summary", "defaults": "team_id agent_id user_id", "repeat": "with_key", "slow": false, "enveloped": true, "paging": null, "request": "CreateScene", "answer": "SceneSaved"},
+  "scenario/ls": {"path": "/v3/scenario/ls", "fields": "team_id agent_id user_id session_id task_id as_of path_prefix", "defaults": "team_id agent_id user_id", "repeat": "always", "slow": false, "enveloped": true, "paging": null, "request": "ListScenes", "answer": "SceneList"},
+  "scenario/read": {"path": "/v3/scenario/read", "fields": "team_id agent_id user_id session_id task_id as_of path", "defaults": "team_id agent_id user_id", "repeat": "always", "slow": false, "enveloped": true, "paging": null, "request": "ReadScene", "answer": "SceneContent"},
+  "scenario/rm": {"path": "/v3/scenario/rm", "fields": "team_id agent_id user_id session_id task_id idempotency_key path expected_version", "defaults": "team_id agent_id user_id", "repeat": "with_key", "slow": false, "enveloped": true, "paging": null, "request": "RemoveScene", "answer": null},
+  "scenario/write": {"path": "/v3/scenario/write", "fields": "team_id agent_id user_id session_id task_id idempotency_key path content summary expected_version", "defaults": "team_id agent_id user_id", "repeat": "with_key", "slow": false, "enveloped": true, "paging": null, "request": "WriteScene", "answer": "SceneSaved"},
+  "status": {"path": "/v3/status", "fields": "limit offset", "defaults": "", "repeat": "always", "slow": false, "enveloped": true, "paging": {"by": "offset", "items": "profiles", "size": 100, "identity": null}, "request": "AskStatus", "answer": "ServerStatus"},
+};
+
+/** The fields of each shape that hold other shapes. */
+export const SHAPES: Record<string, Map<string, string> | undefined> = {
+  "AddMessages": new Map([["messages", "Said"]]),
+  "AtomHits": new Map([["items", "AtomHit"]]),
+  "AtomPage": new Map([["items", "AtomItem"]]),
+  "BackupList": new Map([["backups", "BackupItem"]]),
+  "EventList": new Map([["events", "EventItem"]]),
+  "KeyList": new Map([["keys", "KeyItem"]]),
+  "MessageHits": new Map([["messages", "MessageHit"]]),
+  "MessagePage": new Map([["messages", "MessageItem"]]),
+  "ProfileStatus": new Map([["failing", "Failing"]]),
+  "RunDetails": new Map([["events", "EventItem"]]),
+  "RunList": new Map([["runs", "RunItem"]]),
+  "SceneList": new Map([["entries", "SceneEntry"]]),
+  "ServerStatus": new Map([["health", "Health"], ["profiles", "ProfileStatus"]]),
+};

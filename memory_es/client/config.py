@@ -1,0 +1,38 @@
+"""Where the server is and who is calling: from arguments, else from the environment."""
+
+import os
+
+import httpx2
+
+DEFAULT_ENDPOINT = "http://127.0.0.1:8420"
+CONNECT_SECONDS = 5.0
+SLOW_SECONDS = 3600.0
+
+
+def setting(given: str | None, name: str, default: str = "") -> str:
+    return os.environ.get(f"MEMORY_ES_{name}") or default if given is None else given
+
+
+def base_url(endpoint: str) -> httpx2.URL:
+    try:
+        url = httpx2.URL(endpoint.strip())
+        if url.scheme in ("http", "https") and url.host and not (url.userinfo or url.query):
+            return url
+    except httpx2.InvalidURL:
+        pass
+    raise ValueError(f"endpoint: must be an HTTP or HTTPS address, such as {DEFAULT_ENDPOINT}")
+
+
+def header(name: str, value: str) -> bytes:
+    if not value.strip():
+        raise ValueError(f"{name} is missing: pass it, or set MEMORY_ES_{name.upper()}")
+    if not value.strip().isprintable():
+        raise ValueError(f"{name}: must not hold a control character")
+    return value.strip().encode()
+
+
+def limits(timeout: float, *, slow: bool) -> dict[str, dict[str, float | None]]:
+    """The timeouts of a request, as its transport reads them."""
+    read = max(timeout, SLOW_SECONDS) if slow else timeout
+    connect = min(timeout, CONNECT_SECONDS)
+    return {"timeout": httpx2.Timeout(timeout, connect=connect, read=read).as_dict()}

@@ -1,0 +1,1 @@
+"""Written by scripts/generate_clients.py from the table of operations."""

@@ -1,0 +1,362 @@
+# Written by scripts/generate_clients.py. Do not edit.
+# fmt: off
+# ruff: noqa
+# mypy: disable-error-code="no-any-return"
+from __future__ import annotations
+
+from collections.abc import AsyncIterator, Iterator
+from datetime import datetime
+from typing import Any, Literal, Unpack
+
+from memory_es.client.connection import Asynchronous, Blocking
+from memory_es.client.generated import types as t
+
+
+class MemoryClient(Blocking):
+    """A memory-es server. Threads may share one client."""
+
+    def count_atomic(self, **options: Unpack[t.CountAtomsOptions]) -> int:
+        """Count the user's atoms."""
+        return self._call('atomic/count', options, 'total')
+
+    def delete_atomic(self, ids: list[str], **options: Unpack[t.WriteOptions]) -> t.Deleted:
+        """Hide atoms. The next L2 run takes their lines out of the scenes."""
+        return self._call('atomic/delete', {'ids': ids, **options})
+
+    def query_atomic(self, **options: Unpack[t.QueryAtomsOptions]) -> t.AtomPage:
+        """List the user's atoms from all sessions, the most recently updated first."""
+        return self._call('atomic/query', options)
+
+    def iter_atomic(self, **options: Unpack[t.QueryAtomsOptions]) -> Iterator[t.AtomItem]:
+        """All `items` of atomic/query, page by page; with `limit`, at most so many."""
+        return self._iterate('atomic/query', options)
+
+    def search_atomic(self, query: str, **options: Unpack[t.SearchAtomsOptions]) -> t.AtomHits:
+        """Find the user's atoms from all sessions, best first. Scores lie between 0 and 1."""
+        return self._call('atomic/search', {'query': query, **options})
+
+    def update_atomic(self, id: str, content: str, **options: Unpack[t.UpdateAtomOptions]) -> t.AtomUpdated:
+        """Correct an atom. The next L2 run carries the correction into the scenes."""
+        return self._call('atomic/update', {'id': id, 'content': content, **options})
+
+    def list_backups(self, **options: Unpack[t.ListBackupsOptions]) -> t.BackupList:
+        """List backups, newest first. The log keeps them all."""
+        return self._call('backups/list', options)
+
+    def restore_backup(self, index: int, **options: Unpack[t.RestoreBackupOptions]) -> t.Restored:
+        """Go back to a backup. The present state is backed up first, as `undo_index`.
+
+        Scenes that people have written in, and that the backup does not know, stay.
+        """
+        return self._call('backups/restore', {'index': index, **options})
+
+    def add_conversation(self, messages: list[t.Said], **options: Unpack[t.WriteOptions]) -> t.Accepted:
+        """Store messages, all or none."""
+        return self._call('conversation/add', {'messages': messages, **options})
+
+    def count_conversation(self, **options: Unpack[t.CountMessagesOptions]) -> int:
+        """Count the user's messages."""
+        return self._call('conversation/count', options, 'total')
+
+    def delete_conversation(self, **options: Unpack[t.DeleteMessagesOptions]) -> t.Deleted:
+        """Hide messages. They stay in the history until they are erased."""
+        return self._call('conversation/delete', options)
+
+    def query_conversation(self, **options: Unpack[t.QueryMessagesOptions]) -> t.MessagePage:
+        """List the user's messages, newest first."""
+        return self._call('conversation/query', options)
+
+    def iter_conversation(self, **options: Unpack[t.QueryMessagesOptions]) -> Iterator[t.MessageItem]:
+        """All `messages` of conversation/query, page by page; with `limit`, at most so many."""
+        return self._iterate('conversation/query', options)
+
+    def search_conversation(self, query: str, **options: Unpack[t.SearchMessagesOptions]) -> t.MessageHits:
+        """Find the user's messages, best first. Scores lie between 0 and 1."""
+        return self._call('conversation/search', {'query': query, **options})
+
+    def count_core(self, **options: Unpack[t.ReadOptions]) -> int:
+        """1 if there is a persona with any text, else 0."""
+        return self._call('core/count', options, 'total')
+
+    def read_core(self, **options: Unpack[t.ReadOptions]) -> t.Content:
+        """Read the persona. If a run wrote it last, the scene navigation follows."""
+        return self._call('core/read', options)
+
+    def write_core(self, content: str, **options: Unpack[t.WritePersonaOptions]) -> t.Written:
+        """Create or replace the persona. A navigation section and outer white space are cut off."""
+        return self._call('core/write', {'content': content, **options})
+
+    def list_events(self, **options: Unpack[t.ListEventsOptions]) -> t.EventList:
+        """List events, oldest first. While `next_after` is not null, more may follow it."""
+        return self._call('events/list', options)
+
+    def iter_events(self, **options: Unpack[t.ListEventsOptions]) -> Iterator[t.EventItem]:
+        """All `events` of events/list, page by page; with `limit`, at most so many."""
+        return self._iterate('events/list', options)
+
+    def get_file(self, path: str, **options: Unpack[t.ReadOptions]) -> t.FileContent:
+        """Read a file of the profile's folder; 404 if it is missing. `.backup/` needs `audit`."""
+        return self._call('files/read', {'path': path, **options})
+
+    def read_file(self, path: str, **options: Unpack[t.ReadOptions]) -> str:
+        """The text of a file of the profile; 404 if missing."""
+        return self._call('files/read', {'path': path, **options}, 'content')
+
+    def write_file(self, path: str, content: str, **options: Unpack[t.WriteFileOptions]) -> t.SceneSaved:
+        """Create or replace a scene under `scene_blocks/`, or `persona.md`."""
+        return self._call('files/write', {'path': path, 'content': content, **options})
+
+    def create_key(self, name: str, allow: list[Literal['read', 'write', 'audit', 'admin']], **options: Unpack[t.CreateKeyOptions]) -> t.NewKey:
+        """Issue a key. Only this answer shows it; the server keeps its hash."""
+        return self._call('keys/create', {'name': name, 'allow': allow, **options})
+
+    def list_keys(self, **options: Unpack[t.ListKeysOptions]) -> t.KeyList:
+        """List keys, oldest first, revoked ones too."""
+        return self._call('keys/list', options)
+
+    def revoke_key(self, id: str, **options: Unpack[t.RevokeKeyOptions]) -> t.KeyItem:
+        """Revoke a key, at once and in every process. Revoking it again changes nothing."""
+        return self._call('keys/revoke', {'id': id, **options})
+
+    def l1_generate(self, **options: Unpack[t.GenerateOptions]) -> t.Generated:
+        """Extract atoms now from the unread messages of all users and sessions."""
+        return self._call('l1/generate', options)
+
+    def l2_generate(self, **options: Unpack[t.GenerateOptions]) -> t.Generated:
+        """Work new and corrected atoms into the scenes now."""
+        return self._call('l2/generate', options)
+
+    def l2_timer_info(self, **options: Unpack[t.Ids]) -> t.TimerInfo:
+        """When the next L2 run is due, and why."""
+        return self._call('l2/timer', options)
+
+    def l3_generate(self, **options: Unpack[t.GenerateOptions]) -> t.Generated:
+        """Write the persona now, if the scenes have changed."""
+        return self._call('l3/generate', options)
+
+    def get_run(self, run_id: str, **options: Unpack[t.Ids]) -> t.RunDetails:
+        """One run. With the audit permission, also its events: what it read and what it changed."""
+        return self._call('runs/get', {'run_id': run_id, **options})
+
+    def list_runs(self, **options: Unpack[t.ListRunsOptions]) -> t.RunList:
+        """List runs, newest first."""
+        return self._call('runs/list', options)
+
+    def iter_runs(self, **options: Unpack[t.ListRunsOptions]) -> Iterator[t.RunItem]:
+        """All `runs` of runs/list, page by page; with `limit`, at most so many."""
+        return self._iterate('runs/list', options)
+
+    def count_scenario(self, **options: Unpack[t.ListScenesOptions]) -> int:
+        """Count scenes, not folders."""
+        return self._call('scenario/count', options, 'total')
+
+    def create_scenario(self, path: str, content: str, **options: Unpack[t.CreateSceneOptions]) -> t.SceneSaved:
+        """Create a scene; 409 if it exists."""
+        return self._call('scenario/create', {'path': path, 'content': content, **options})
+
+    def ls_scenario(self, **options: Unpack[t.ListScenesOptions]) -> t.SceneList:
+        """List scenes by path. Folders are entries whose path ends in a slash."""
+        return self._call('scenario/ls', options)
+
+    def list_scenarios(self, **options: Unpack[t.ListScenesOptions]) -> list[t.SceneEntry]:
+        """The scenes, sorted by path, without folders."""
+        return self._call('scenario/ls', options, 'scenes')
+
+    def get_scenario(self, path: str, **options: Unpack[t.ReadOptions]) -> t.SceneContent:
+        """Read a scene with its header. A missing one has `content` null."""
+        return self._call('scenario/read', {'path': path, **options})
+
+    def read_scenario(self, path: str, **options: Unpack[t.ReadOptions]) -> str:
+        """A scene without its header; 404 if missing."""
+        return self._call('scenario/read', {'path': path, **options}, 'markdown')
+
+    def rm_scenario(self, path: str, **options: Unpack[t.RemoveSceneOptions]) -> None:
+        """Remove a scene or a folder. Removing what is not there succeeds."""
+        self._call('scenario/rm', {'path': path, **options})
+
+    def write_scenario(self, path: str, content: str, **options: Unpack[t.WriteSceneOptions]) -> t.SceneSaved:
+        """Replace the body of a scene; 404 if it does not exist."""
+        return self._call('scenario/write', {'path': path, 'content': content, **options})
+
+    def status(self, **options: Unpack[t.AskStatusOptions]) -> t.ServerStatus:
+        """The server's health, and the profiles that the key covers."""
+        return self._call('status', options)
+
+    def iter_status(self, **options: Unpack[t.AskStatusOptions]) -> Iterator[t.ProfileStatus]:
+        """All `profiles` of status, page by page; with `limit`, at most so many."""
+        return self._iterate('status', options)
+
+
+class AsyncMemoryClient(Asynchronous):
+    """A memory-es server, for asyncio."""
+
+    async def count_atomic(self, **options: Unpack[t.CountAtomsOptions]) -> int:
+        """Count the user's atoms."""
+        return await self._call('atomic/count', options, 'total')
+
+    async def delete_atomic(self, ids: list[str], **options: Unpack[t.WriteOptions]) -> t.Deleted:
+        """Hide atoms. The next L2 run takes their lines out of the scenes."""
+        return await self._call('atomic/delete', {'ids': ids, **options})
+
+    async def query_atomic(self, **options: Unpack[t.QueryAtomsOptions]) -> t.AtomPage:
+        """List the user's atoms from all sessions, the most recently updated first."""
+        return await self._call('atomic/query', options)
+
+    def iter_atomic(self, **options: Unpack[t.QueryAtomsOptions]) -> AsyncIterator[t.AtomItem]:
+        """All `items` of atomic/query, page by page; with `limit`, at most so many."""
+        return self._iterate('atomic/query', options)
+
+    async def search_atomic(self, query: str, **options: Unpack[t.SearchAtomsOptions]) -> t.AtomHits:
+        """Find the user's atoms from all sessions, best first. Scores lie between 0 and 1."""
+        return await self._call('atomic/search', {'query': query, **options})
+
+    async def update_atomic(self, id: str, content: str, **options: Unpack[t.UpdateAtomOptions]) -> t.AtomUpdated:
+        """Correct an atom. The next L2 run carries the correction into the scenes."""
+        return await self._call('atomic/update', {'id': id, 'content': content, **options})
+
+    async def list_backups(self, **options: Unpack[t.ListBackupsOptions]) -> t.BackupList:
+        """List backups, newest first. The log keeps them all."""
+        return await self._call('backups/list', options)
+
+    async def restore_backup(self, index: int, **options: Unpack[t.RestoreBackupOptions]) -> t.Restored:
+        """Go back to a backup. The present state is backed up first, as `undo_index`.
+
+        Scenes that people have written in, and that the backup does not know, stay.
+        """
+        return await self._call('backups/restore', {'index': index, **options})
+
+    async def add_conversation(self, messages: list[t.Said], **options: Unpack[t.WriteOptions]) -> t.Accepted:
+        """Store messages, all or none."""
+        return await self._call('conversation/add', {'messages': messages, **options})
+
+    async def count_conversation(self, **options: Unpack[t.CountMessagesOptions]) -> int:
+        """Count the user's messages."""
+        return await self._call('conversation/count', options, 'total')
+
+    async def delete_conversation(self, **options: Unpack[t.DeleteMessagesOptions]) -> t.Deleted:
+        """Hide messages. They stay in the history until they are erased."""
+        return await self._call('conversation/delete', options)
+
+    async def query_conversation(self, **options: Unpack[t.QueryMessagesOptions]) -> t.MessagePage:
+        """List the user's messages, newest first."""
+        return await self._call('conversation/query', options)
+
+    def iter_conversation(self, **options: Unpack[t.QueryMessagesOptions]) -> AsyncIterator[t.MessageItem]:
+        """All `messages` of conversation/query, page by page; with `limit`, at most so many."""
+        return self._iterate('conversation/query', options)
+
+    async def search_conversation(self, query: str, **options: Unpack[t.SearchMessagesOptions]) -> t.MessageHits:
+        """Find the user's messages, best first. Scores lie between 0 and 1."""
+        return await self._call('conversation/search', {'query': query, **options})
+
+    async def count_core(self, **options: Unpack[t.ReadOptions]) -> int:
+        """1 if there is a persona with any text, else 0."""
+        return await self._call('core/count', options, 'total')
+
+    async def read_core(self, **options: Unpack[t.ReadOptions]) -> t.Content:
+        """Read the persona. If a run wrote it last, the scene navigation follows."""
+        return await self._call('core/read', options)
+
+    async def write_core(self, content: str, **options: Unpack[t.WritePersonaOptions]) -> t.Written:
+        """Create or replace the persona. A navigation section and outer white space are cut off."""
+        return await self._call('core/write', {'content': content, **options})
+
+    async def list_events(self, **options: Unpack[t.ListEventsOptions]) -> t.EventList:
+        """List events, oldest first. While `next_after` is not null, more may follow it."""
+        return await self._call('events/list', options)
+
+    def iter_events(self, **options: Unpack[t.ListEventsOptions]) -> AsyncIterator[t.EventItem]:
+        """All `events` of events/list, page by page; with `limit`, at most so many."""
+        return self._iterate('events/list', options)
+
+    async def get_file(self, path: str, **options: Unpack[t.ReadOptions]) -> t.FileContent:
+        """Read a file of the profile's folder; 404 if it is missing. `.backup/` needs `audit`."""
+        return await self._call('files/read', {'path': path, **options})
+
+    async def read_file(self, path: str, **options: Unpack[t.ReadOptions]) -> str:
+        """The text of a file of the profile; 404 if missing."""
+        return await self._call('files/read', {'path': path, **options}, 'content')
+
+    async def write_file(self, path: str, content: str, **options: Unpack[t.WriteFileOptions]) -> t.SceneSaved:
+        """Create or replace a scene under `scene_blocks/`, or `persona.md`."""
+        return await self._call('files/write', {'path': path, 'content': content, **options})
+
+    async def create_key(self, name: str, allow: list[Literal['read', 'write', 'audit', 'admin']], **options: Unpack[t.CreateKeyOptions]) -> t.NewKey:
+        """Issue a key. Only this answer shows it; the server keeps its hash."""
+        return await self._call('keys/create', {'name': name, 'allow': allow, **options})
+
+    async def list_keys(self, **options: Unpack[t.ListKeysOptions]) -> t.KeyList:
+        """List keys, oldest first, revoked ones too."""
+        return await self._call('keys/list', options)
+
+    async def revoke_key(self, id: str, **options: Unpack[t.RevokeKeyOptions]) -> t.KeyItem:
+        """Revoke a key, at once and in every process. Revoking it again changes nothing."""
+        return await self._call('keys/revoke', {'id': id, **options})
+
+    async def l1_generate(self, **options: Unpack[t.GenerateOptions]) -> t.Generated:
+        """Extract atoms now from the unread messages of all users and sessions."""
+        return await self._call('l1/generate', options)
+
+    async def l2_generate(self, **options: Unpack[t.GenerateOptions]) -> t.Generated:
+        """Work new and corrected atoms into the scenes now."""
+        return await self._call('l2/generate', options)
+
+    async def l2_timer_info(self, **options: Unpack[t.Ids]) -> t.TimerInfo:
+        """When the next L2 run is due, and why."""
+        return await self._call('l2/timer', options)
+
+    async def l3_generate(self, **options: Unpack[t.GenerateOptions]) -> t.Generated:
+        """Write the persona now, if the scenes have changed."""
+        return await self._call('l3/generate', options)
+
+    async def get_run(self, run_id: str, **options: Unpack[t.Ids]) -> t.RunDetails:
+        """One run. With the audit permission, also its events: what it read and what it changed."""
+        return await self._call('runs/get', {'run_id': run_id, **options})
+
+    async def list_runs(self, **options: Unpack[t.ListRunsOptions]) -> t.RunList:
+        """List runs, newest first."""
+        return await self._call('runs/list', options)
+
+    def iter_runs(self, **options: Unpack[t.ListRunsOptions]) -> AsyncIterator[t.RunItem]:
+        """All `runs` of runs/list, page by page; with `limit`, at most so many."""
+        return self._iterate('runs/list', options)
+
+    async def count_scenario(self, **options: Unpack[t.ListScenesOptions]) -> int:
+        """Count scenes, not folders."""
+        return await self._call('scenario/count', options, 'total')
+
+    async def create_scenario(self, path: str, content: str, **options: Unpack[t.CreateSceneOptions]) -> t.SceneSaved:
+        """Create a scene; 409 if it exists."""
+        return await self._call('scenario/create', {'path': path, 'content': content, **options})
+
+    async def ls_scenario(self, **options: Unpack[t.ListScenesOptions]) -> t.SceneList:
+        """List scenes by path. Folders are entries whose path ends in a slash."""
+        return await self._call('scenario/ls', options)
+
+    async def list_scenarios(self, **options: Unpack[t.ListScenesOptions]) -> list[t.SceneEntry]:
+        """The scenes, sorted by path, without folders."""
+        return await self._call('scenario/ls', options, 'scenes')
+
+    async def get_scenario(self, path: str, **options: Unpack[t.ReadOptions]) -> t.SceneContent:
+        """Read a scene with its header. A missing one has `content` null."""
+        return await self._call('scenario/read', {'path': path, **options})
+
+    async def read_scenario(self, path: str, **options: Unpack[t.ReadOptions]) -> str:
+        """A scene without its header; 404 if missing."""
+        return await self._call('scenario/read', {'path': path, **options}, 'markdown')
+
+    async def rm_scenario(self, path: str, **options: Unpack[t.RemoveSceneOptions]) -> None:
+        """Remove a scene or a folder. Removing what is not there succeeds."""
+        await self._call('scenario/rm', {'path': path, **options})
+
+    async def write_scenario(self, path: str, content: str, **options: Unpack[t.WriteSceneOptions]) -> t.SceneSaved:
+        """Replace the body of a scene; 404 if it does not exist."""
+        return await self._call('scenario/write', {'path': path, 'content': content, **options})
+
+    async def status(self, **options: Unpack[t.AskStatusOptions]) -> t.ServerStatus:
+        """The server's health, and the profiles that the key covers."""
+        return await self._call('status', options)
+
+    def iter_status(self, **options: Unpack[t.AskStatusOptions]) -> AsyncIterator[t.ProfileStatus]:
+        """All `profiles` of status, page by page; with `limit`, at most so many."""
+        return self._iterate('status', options)

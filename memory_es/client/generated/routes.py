@@ -1,0 +1,41 @@
+# Written by scripts/generate_clients.py. Do not edit.
+# fmt: off
+# ruff: noqa
+from memory_es.client.route import Paging, Route
+
+ROUTES = {
+    'atomic/count': Route('/v3/atomic/count', 'time_start time_end team_id agent_id user_id session_id task_id as_of type', 'team_id agent_id user_id', 'always', False, True, None),
+    'atomic/delete': Route('/v3/atomic/delete', 'team_id agent_id user_id session_id task_id idempotency_key ids', 'team_id agent_id user_id', 'with_key', False, True, None),
+    'atomic/query': Route('/v3/atomic/query', 'limit offset time_start time_end team_id agent_id user_id session_id task_id as_of type', 'team_id agent_id user_id', 'always', False, True, Paging(by='offset', items='items', size=100, identity='id')),
+    'atomic/search': Route('/v3/atomic/search', 'query limit time_start time_end team_id agent_id user_id session_id task_id as_of type', 'team_id agent_id user_id', 'always', False, True, None),
+    'atomic/update': Route('/v3/atomic/update', 'team_id agent_id user_id session_id task_id idempotency_key id content background expected_version', 'team_id agent_id user_id', 'with_key', False, True, None),
+    'backups/list': Route('/v3/backups/list', 'team_id agent_id user_id session_id task_id kind limit before', 'team_id agent_id user_id', 'always', False, True, None),
+    'backups/restore': Route('/v3/backups/restore', 'team_id agent_id user_id session_id task_id idempotency_key index kind', 'team_id agent_id user_id', 'with_key', False, True, None),
+    'conversation/add': Route('/v3/conversation/add', 'team_id agent_id user_id session_id task_id idempotency_key messages', 'team_id agent_id user_id', 'with_key', False, True, None),
+    'conversation/count': Route('/v3/conversation/count', 'time_start time_end team_id agent_id user_id session_id task_id as_of', 'team_id agent_id user_id', 'always', False, True, None),
+    'conversation/delete': Route('/v3/conversation/delete', 'team_id agent_id user_id session_id task_id idempotency_key message_ids session_ids', 'team_id agent_id user_id', 'with_key', False, True, None),
+    'conversation/query': Route('/v3/conversation/query', 'limit offset time_start time_end team_id agent_id user_id session_id task_id as_of', 'team_id agent_id user_id', 'always', False, True, Paging(by='offset', items='messages', size=100, identity='id')),
+    'conversation/search': Route('/v3/conversation/search', 'query limit time_start time_end team_id agent_id user_id session_id task_id as_of', 'team_id agent_id user_id', 'always', False, True, None),
+    'core/count': Route('/v3/core/count', 'team_id agent_id user_id session_id task_id as_of', 'team_id agent_id user_id', 'always', False, True, None),
+    'core/read': Route('/v3/core/read', 'team_id agent_id user_id session_id task_id as_of', 'team_id agent_id user_id', 'always', False, True, None),
+    'core/write': Route('/v3/core/write', 'team_id agent_id user_id session_id task_id idempotency_key content expected_version', 'team_id agent_id user_id', 'with_key', False, True, None),
+    'events/list': Route('/v3/events/list', 'time_start time_end team_id agent_id user_id session_id task_id after limit type actor run_id', 'team_id agent_id user_id', 'always', False, True, Paging(by='after', items='events', size=1000, identity=None)),
+    'files/read': Route('/v3/files/read', 'team_id agent_id user_id session_id task_id as_of path', 'team_id agent_id user_id', 'always', False, True, None),
+    'files/write': Route('/v3/files/write', 'team_id agent_id user_id session_id task_id idempotency_key path content expected_version', 'team_id agent_id user_id', 'with_key', False, True, None),
+    'keys/create': Route('/v3/keys/create', 'name allow instance team_id agent_id user_id', '', 'never', False, True, None),
+    'keys/list': Route('/v3/keys/list', '', '', 'always', False, True, None),
+    'keys/revoke': Route('/v3/keys/revoke', 'id', '', 'never', False, True, None),
+    'l1/generate': Route('/v3/l1/generate', 'team_id agent_id user_id session_id task_id wait', 'team_id agent_id user_id', 'never', True, True, None),
+    'l2/generate': Route('/v3/l2/generate', 'team_id agent_id user_id session_id task_id wait', 'team_id agent_id user_id', 'never', True, True, None),
+    'l2/timer': Route('/v3/l2/timer', 'team_id agent_id user_id session_id task_id', 'team_id agent_id user_id', 'always', False, True, None),
+    'l3/generate': Route('/v3/l3/generate', 'team_id agent_id user_id session_id task_id wait', 'team_id agent_id user_id', 'never', True, True, None),
+    'runs/get': Route('/v3/runs/get', 'team_id agent_id user_id session_id task_id run_id', 'team_id agent_id user_id', 'always', False, True, None),
+    'runs/list': Route('/v3/runs/list', 'limit offset team_id agent_id user_id session_id task_id layer status', 'team_id agent_id user_id', 'always', False, True, Paging(by='offset', items='runs', size=100, identity='run_id')),
+    'scenario/count': Route('/v3/scenario/count', 'team_id agent_id user_id session_id task_id as_of path_prefix', 'team_id agent_id user_id', 'always', False, True, None),
+    'scenario/create': Route('/v3/scenario/create', 'team_id agent_id user_id session_id task_id idempotency_key path content summary', 'team_id agent_id user_id', 'with_key', False, True, None),
+    'scenario/ls': Route('/v3/scenario/ls', 'team_id agent_id user_id session_id task_id as_of path_prefix', 'team_id agent_id user_id', 'always', False, True, None),
+    'scenario/read': Route('/v3/scenario/read', 'team_id agent_id user_id session_id task_id as_of path', 'team_id agent_id user_id', 'always', False, True, None),
+    'scenario/rm': Route('/v3/scenario/rm', 'team_id agent_id user_id session_id task_id idempotency_key path expected_version', 'team_id agent_id user_id', 'with_key', False, True, None),
+    'scenario/write': Route('/v3/scenario/write', 'team_id agent_id user_id session_id task_id idempotency_key path content summary expected_version', 'team_id agent_id user_id', 'with_key', False, True, None),
+    'status': Route('/v3/status', 'limit offset', '', 'always', False, True, Paging(by='offset', items='profiles', size=100, identity=None)),
+}
