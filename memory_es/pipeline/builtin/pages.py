@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from memory_es.domain.scenes import Block, cited, first_heading
 from memory_es.domain.workbench import MAX_SUMMARY_CHARS, Page, Workbench
 from memory_es.pipeline.builtin.lexicon import is_chinese
-from memory_es.pipeline.builtin.notes import Aspect, Note, aspect
+from memory_es.pipeline.builtin.notes import Aspect, Note, aspect, is_trait
 from memory_es.pipeline.builtin.pace import Pace
 from memory_es.pipeline.builtin.titles import keywords
 from memory_es.pipeline.builtin.wording import Voices, quoted
@@ -87,7 +87,9 @@ class Writer:
         notes = [self._notes[atom] for atom in cited(page.statements) if atom in self._notes]
         if not notes:
             return
-        lead = max(reversed(notes), key=lambda note: note.atom.weight // 10).atom
+        typical = [n for n in notes if n.is_chinese == chinese and not is_trait(n.atom)]
+        typical = typical if len(typical) * 2 >= len(notes) else notes
+        lead = max(reversed(typical), key=lambda note: note.atom.weight // 10).atom
         words = keywords(notes, title(page), 5) if len(notes) > 2 else []
         words = words if len(words) > 1 else []
         listed = quoted(("、" if chinese else ", ").join(word.text for word in words), 90)
