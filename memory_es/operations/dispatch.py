@@ -8,7 +8,7 @@ import msgspec
 from pydantic import TypeAdapter, ValidationError
 
 from memory_es.domain import keys
-from memory_es.domain.errors import Invalid, Unauthenticated
+from memory_es.domain.errors import Invalid, Refusal, Unauthenticated
 from memory_es.domain.keys import Key
 from memory_es.domain.profile import DEFAULT, SYSTEM, Profile
 from memory_es.operations.call import Call
@@ -18,8 +18,13 @@ from memory_es.operations.table import Operation
 from memory_es.store import log
 
 MAX_PROBLEMS = 5
+LAYER_ROUTES = ("conversation/", "atomic/", "scenario/", "core/")
 
 _check_id = TypeAdapter[str](Id).validate_python
+
+
+class Unisolated(Refusal):
+    code = 422
 
 
 class Caller(NamedTuple):
@@ -27,6 +32,7 @@ class Caller(NamedTuple):
     request_id: str
     instance: str | None = None
     ids: Mapping[str, str] = {}  # stand-ins for `team_id` and the like, from headers
+    strict: bool = False  # the four layers need a team, an agent and a user
 
 
 def new_request_id() -> str:
@@ -51,9 +57,14 @@ async def begin(
     key, store = caller.key, services.store
     instance = _instance(operation, caller)
     key.require(operation.permission)
+    if operation.early and key.user is None and not payload.get("team_id"):
+        # Their old callers name a user when they write but not when they search.
+        payload = {**payload, "user_id": None}
     request = _validate(operation.request, payload, caller.ids)
     profile, team, user = SYSTEM, key.team, key.user or DEFAULT
     if isinstance(request, InProfile):
+        if caller.strict and operation.name.startswith(LAYER_ROUTES):
+            _check_isolated(key, request)
         team = keys.bound("team_id", key.team, request.team_id)
         user = keys.bound("user_id", key.user, request.user_id) or DEFAULT
         agent = keys.bound("agent_id", key.agent, request.agent_id) or DEFAULT
@@ -102,6 +113,16 @@ def _instance(operation: Operation, caller: Caller) -> str:
         return _check_id(instance or DEFAULT)
     except ValidationError as error:
         raise Invalid(f"x-tdai-service-id: {error.errors()[0]['msg']}") from None
+
+
+def _check_isolated(key: Key, request: InProfile) -> None:
+    ids = {
+        "team_id": key.team or request.team_id,
+        "agent_id": key.agent or request.agent_id,
+        "user_id": key.user or request.user_id,
+    }
+    if missing := [name for name, id in ids.items() if not (id and id.strip())]:
+        raise Unisolated(f"{', '.join(missing)}: required, since V3_STRICT_ISOLATION is on")
 
 
 def _validate(model: type[Request], payload: Mapping[str, Any], ids: Mapping[str, str]) -> Request:

@@ -1,7 +1,7 @@
 """The kinds of field that requests are made of, and the requests that others build on."""
 
-from datetime import UTC, datetime
-from typing import Annotated, Any, ClassVar
+from datetime import UTC, datetime, timedelta
+from typing import Annotated, Any, ClassVar, Literal, Self, TypeVar
 
 from pydantic import (
     AfterValidator,
@@ -23,10 +23,20 @@ MAX_DOCUMENT_CHARS = 1_000_000
 MAX_DOCUMENT_LINES = 20_000
 MAX_SUMMARY_CHARS = 2000
 MAX_NUMBER = 2**53
+DEFAULT_WINDOW = timedelta(days=7)
+MAX_WINDOW = timedelta(days=90)
+
+T = TypeVar("T")
 
 
 def _storable(value: object) -> object:
     return storable(value) if isinstance(value, str) else value
+
+
+def _not_a_boolean(value: object) -> object:
+    if isinstance(value, bool):
+        raise ValueError("must be a number")
+    return value
 
 
 def _time(value: object) -> datetime:
@@ -58,14 +68,15 @@ def _not_root(path: str) -> str:
 
 
 STORABLE = BeforeValidator(_storable)  # after the constraints, so that they reach the schema
+NUMERIC = BeforeValidator(_not_a_boolean)
 
 Id = Annotated[str, StringConstraints(min_length=1, max_length=MAX_ID_CHARS, pattern=r"^[^\x00]*$")]
 Time = Annotated[datetime, PlainValidator(_time, json_schema_input_type=datetime)]
 EndTime = Annotated[Time, AfterValidator(through)]
 AsOf = Annotated[int | datetime, PlainValidator(_as_of, json_schema_input_type=int | datetime)]
-Number = Annotated[int, Field(ge=0, le=MAX_NUMBER)]
-Version = Annotated[int, Field(ge=0, lt=2**31)]
-Limit = Annotated[int, Field(ge=1, le=100)]
+Number = Annotated[int, Field(ge=0, le=MAX_NUMBER), NUMERIC]
+Version = Annotated[int, Field(ge=0, lt=2**31), NUMERIC]
+Limit = Annotated[int, Field(ge=1, le=100), NUMERIC]
 Folder = Annotated[str, AfterValidator(paths.normalize)]
 ScenePath = Annotated[Folder, AfterValidator(_not_root)]
 Document = Annotated[
@@ -115,10 +126,14 @@ class Reading(InProfile):
     as_of: AsOf | None = Field(None, description="Answer as at this time or event number.")
 
 
-class Writing(InProfile):
+class Idempotent(Request):
     idempotency_key: Id | None = Field(
         None, description="A retry with the same key stores nothing new and gets the same answer."
     )
+
+
+class Writing(Idempotent, InProfile):
+    pass
 
 
 class Paged(Request):
@@ -126,6 +141,30 @@ class Paged(Request):
     offset: Number = 0
 
 
+class Ordered(Paged):
+    time_order: Literal["desc", "asc"] = "desc"
+
+    def page(self, oldest_first: list[T]) -> list[T]:
+        ordered = oldest_first if self.time_order == "asc" else oldest_first[::-1]
+        return ordered[self.offset : self.offset + self.limit]
+
+
 class TimeRange(Request):
     time_start: Time | None = None
     time_end: EndTime | None = None
+
+
+class Window(Request):
+    start_time: Time | None = Field(None, description="With `end_time`; at most 90 days before it.")
+    end_time: Time | None = None
+
+    @model_validator(mode="after")
+    def _is_a_window(self) -> Self:
+        start, end = self.start_time, self.end_time
+        if (start or end) and not (start and end and timedelta() <= end - start <= MAX_WINDOW):
+            raise ValueError(f"start_time must be 0 to {MAX_WINDOW.days} days before end_time")
+        return self
+
+    def window(self, now: datetime) -> dict[str, datetime | None]:
+        end = self.end_time and through(self.end_time)
+        return {"start": self.start_time or now - DEFAULT_WINDOW, "end": end}

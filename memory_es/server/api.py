@@ -1,8 +1,7 @@
 """The operations over HTTP, as a bare ASGI application: this is the hot path."""
 
 import logging
-from typing import Any
-from urllib.parse import parse_qsl
+import os
 
 import msgspec
 from starlette.types import ASGIApp, Receive, Scope, Send
@@ -13,9 +12,10 @@ from memory_es.operations.dispatch import Caller, authenticate, new_request_id, 
 from memory_es.operations.fields import ID_FIELDS
 from memory_es.operations.services import Services
 from memory_es.operations.table import OPERATIONS, Operation
-from memory_es.server.bodies import parse_object, read_body
+from memory_es.server.bodies import parse_object, parse_query, read_body
 
 MAX_IN_FLIGHT = 2048
+BYTES_PER_PLACE = 64 << 10  # a larger request counts as several, so that memory is bounded too
 
 _ID_HEADERS = {f"x-tdai-{name.replace('_', '-')}".encode(): name for name in ID_FIELDS}
 
@@ -28,6 +28,8 @@ class Api:
     def __init__(self, services: Services, rest: ASGIApp) -> None:
         self._services, self._rest = services, rest
         self._in_flight = 0
+        strict = os.environ.get("V3_STRICT_ISOLATION", "")  # named and spelt as in the reference
+        self._strict = strict.strip().lower() in ("1", "true", "on", "yes")
         self._routes = {
             (method, path): operation
             for operation in OPERATIONS.values()
@@ -40,10 +42,7 @@ class Api:
         if operation is None:
             return await self._rest(scope, receive, send)
         request_id = new_request_id()
-        self._in_flight += 1
         try:
-            if self._in_flight > MAX_IN_FLIGHT:
-                raise Unavailable("the server is overloaded; try again")
             data = await self._perform(operation, request_id, scope, receive)
             status, body = 200, data if operation.early else _success(request_id, data)
         except Refusal as refusal:
@@ -52,8 +51,6 @@ class Api:
             log.exception("%s failed (%s)", operation.name, request_id)
             error = Refusal("unexpected error; the server's log has it under the request id")
             status, body = 500, failure(error, request_id, early=operation.early)
-        finally:
-            self._in_flight -= 1
         headers = [(b"content-type", b"application/json"), (b"content-length", b"%d" % len(body))]
         if status == Unavailable.code:
             headers.append((b"retry-after", b"1"))
@@ -65,11 +62,19 @@ class Api:
     ) -> bytes:
         headers = dict(scope["headers"])
         caller = await caller_of(self._services, headers, request_id)
-        if scope["method"] == "GET":
-            payload: dict[str, Any] = dict(parse_qsl(scope["query_string"].decode("latin-1")))
-        else:
-            payload = parse_object(await read_body(receive, headers))
-        return await perform_encoded(self._services, operation, caller, payload)
+        if self._strict and scope["path"].startswith("/v3/"):
+            caller = caller._replace(strict=True)
+        is_get = scope["method"] == "GET"
+        body = scope["query_string"] if is_get else await read_body(receive, headers)
+        places = 1 + len(body) // BYTES_PER_PLACE
+        if self._in_flight + places > MAX_IN_FLIGHT:
+            raise Unavailable("the server is overloaded; try again")
+        self._in_flight += places
+        try:
+            payload = parse_query(body) if is_get else parse_object(body)
+            return await perform_encoded(self._services, operation, caller, payload)
+        finally:
+            self._in_flight -= places
 
 
 async def caller_of(services: Services, headers: dict[bytes, bytes], request_id: str) -> Caller:

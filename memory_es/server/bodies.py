@@ -1,16 +1,19 @@
 """Reading a request's body within the limits."""
 
+import asyncio
 import json
 import zlib
 from typing import Any, NoReturn
+from urllib.parse import parse_qsl
 
-from starlette.types import Receive
+from starlette.types import Message, Receive
 
 from memory_es.domain.errors import Invalid, TooLarge
 
 MAX_BODY_BYTES = 8 << 20  # a hundred messages of full length fit, in any script
 MAX_NESTING = 32
 MAX_CONTAINERS = 100_000
+STALL_SECONDS = 30
 
 
 def too_large(limit: int) -> TooLarge:
@@ -22,9 +25,9 @@ async def read_body(
 ) -> bytes:
     if int(headers.get(b"content-length", 0)) > limit:
         raise too_large(limit)
-    chunks, size, more = [], 0, True
+    chunks, size, more = list[bytes](), 0, True
     while more:
-        message = await receive()
+        message = await (_unless_stalled(receive) if chunks else receive())
         if message["type"] != "http.request":
             raise Invalid("the connection was closed before the body had arrived")
         chunks.append(message.get("body", b""))
@@ -46,6 +49,21 @@ async def read_body(
     if not inflater.eof or inflater.unused_data:
         raise Invalid("the body is not one whole gzip stream")
     return body
+
+
+async def _unless_stalled(receive: Receive) -> Message:
+    """What has arrived of a body is not held for ever."""
+    try:
+        return await asyncio.wait_for(receive(), STALL_SECONDS)
+    except TimeoutError:
+        raise Invalid(f"the rest of the body did not come within {STALL_SECONDS} s") from None
+
+
+def parse_query(query: bytes) -> dict[str, Any]:
+    try:
+        return dict(parse_qsl(query.decode(), errors="strict"))
+    except UnicodeDecodeError:
+        raise Invalid("the query string must be UTF-8") from None
 
 
 def _not_a_number(name: str) -> NoReturn:

@@ -46,6 +46,13 @@ def upgrade() -> None:
         postgresql_where=sa.text("until IS NOT NULL"),
     )
     op.create_index(
+        "atoms_by_first_version",
+        "atoms",
+        ["id"],
+        schema="derived",
+        postgresql_where=sa.text("version = 0"),
+    )
+    op.create_index(
         "atoms_by_message", "atoms", ["messages"], schema="derived", postgresql_using="gin"
     )
     op.create_index(
@@ -192,7 +199,21 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("profile_id", "id"),
         schema="derived",
     )
+    op.create_index(
+        "runs_by_end",
+        "runs",
+        ["ended_at", "id"],
+        schema="derived",
+        postgresql_where=sa.text("status = 'completed' OR status = 'failed'"),
+    )
     op.create_index("runs_by_layer", "runs", ["profile_id", "layer", "started"], schema="derived")
+    op.create_index(
+        "runs_by_profile_end",
+        "runs",
+        ["profile_id", "ended_at", "id"],
+        schema="derived",
+        postgresql_where=sa.text("status = 'completed' OR status = 'failed'"),
+    )
     op.create_index("runs_in_order", "runs", ["profile_id", "started"], schema="derived")
     op.create_table(
         "scenes",
@@ -275,6 +296,7 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("profile_id"),
         schema="log",
     )
+    op.create_index("streams_by_team", "streams", ["instance", "team"], schema="log")
     op.create_table(
         "texts",
         sa.Column("profile_id", sa.Uuid(), nullable=False),

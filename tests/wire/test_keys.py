@@ -1,8 +1,6 @@
 import pytest
 
-
-async def issue(memory, allow="read,write", name="test", **bindings):
-    return await memory.call("keys/create", name=name, allow=allow.split(","), **bindings)
+from tests.wire.keys import issue
 
 
 async def test_a_key_is_stored_only_as_its_hash(memory):
@@ -82,3 +80,18 @@ async def test_the_past_needs_the_audit_permission(memory, route):
     refusal = await memory.but(key=reader).refusal(route, as_of=1)
     assert refusal == (403, "this key lacks the audit permission")
     await memory.but(key=auditor).call(route, as_of=1)
+
+
+def test_the_commands_work_with_and_without_a_server(installation):
+    bindings = ("--instance", "default", "--team", "acme", "--agent", "builder", "--user", "ann")
+    made = installation.run("keys", "create", "--name", "ci", *bindings, "--allow", "Write, read")
+    server = installation.serve()
+    server.http.headers["authorization"] = f"Bearer {made.stdout.strip()}"
+    server.say("hello")
+    assert server.call("conversation/query")["messages"][0]["user_id"] == "ann"
+
+    revoked = installation.json("keys", "revoke", "ci")
+
+    assert server.http.post("/v3/conversation/query", json={}).status_code == 401
+    row = [revoked["id"], "ci", "read,write", *bindings[1::2], revoked["revoked_at"]]
+    assert installation.run("keys", "list").stdout.splitlines()[1].split() == row
