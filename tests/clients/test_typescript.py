@@ -19,3 +19,9 @@ async def test_the_package_has_no_dependency_and_can_be_required(node):
     assert package["version"] == __version__
     program = "console.log(typeof require('memory-es').MemoryClient)"
     assert run("node", "--input-type=commonjs", "-e", program, cwd=folder) == "function\n"
+
+
+async def test_the_official_client_works_unchanged(node, memory):
+    await node("official")
+
+    assert (await memory.but(team_id="scenes").call("core/read"))["content"] == "Terse."

@@ -15,6 +15,26 @@ from memory_es.client.generated import types as t
 class MemoryClient(Blocking):
     """A memory-es server. Threads may share one client."""
 
+    def early_capture(self, user_content: str, assistant_content: str, session_key: str, **options: Unpack[t.CaptureOptions]) -> t.Captured:
+        """Store a turn. Messages stamped no later than the session's last stamped one are skipped."""
+        return self._call('/capture', {'user_content': user_content, 'assistant_content': assistant_content, 'session_key': session_key, **options})
+
+    def early_recall(self, query: str, session_key: str, **options: Unpack[t.Ids]) -> t.EarlyRecalled:
+        """The block of `/v3/recall` with the default budget. `memory_count` counts its atoms."""
+        return self._call('/recall', {'query': query, 'session_key': session_key, **options})
+
+    def early_search_conversations(self, query: str, **options: Unpack[t.EarlySearchMessagesOptions]) -> t.Results:
+        """Find messages, as one readable text."""
+        return self._call('/search/conversations', {'query': query, **options})
+
+    def early_search_memories(self, query: str, **options: Unpack[t.EarlySearchAtomsOptions]) -> t.Results:
+        """Find atoms, as one readable text."""
+        return self._call('/search/memories', {'query': query, **options})
+
+    def early_session_end(self, session_key: str, **options: Unpack[t.Ids]) -> t.Flushed:
+        """Extract a session's unread turns now. `flushed` is false if that failed; it is retried."""
+        return self._call('/session/end', {'session_key': session_key, **options})
+
     def count_atomic(self, **options: Unpack[t.CountAtomsOptions]) -> int:
         """Count the user's atoms."""
         return self._call('atomic/count', options, 'total')
@@ -134,6 +154,69 @@ class MemoryClient(Blocking):
         """Write the persona now, if the scenes have changed."""
         return self._call('l3/generate', options)
 
+    def get_memory_generation_log(self, **options: Unpack[t.GetGenerationOptions]) -> t.GenerationLog:
+        """What a run read and changed, by its log id or by a record that it was the last to write."""
+        return self._call('memory-generation-log/get', options)
+
+    def list_memory_generation_logs(self, **options: Unpack[t.ListGenerationsOptions]) -> t.GenerationList:
+        """List the runs that the key covers, newest first; by default, of the last seven days."""
+        return self._call('memory-generation-log/list', options)
+
+    def iter_memory_generation_logs(self, **options: Unpack[t.ListGenerationsOptions]) -> Iterator[t.GenerationItem]:
+        """All `items` of memory-generation-log/list, page by page; with `limit`, at most so many."""
+        return self._iterate('memory-generation-log/list', options)
+
+    def create_memory_prompt(self, name: str, layer: Literal['l1', 'l2', 'l3'], prompt: str, **options: Unpack[t.CreatePromptOptions]) -> t.PromptCreated:
+        """Store extra guidance for one layer. It has no effect until `memory-prompt/set` applies it."""
+        return self._call('memory-prompt/create', {'name': name, 'layer': layer, 'prompt': prompt, **options})
+
+    def delete_memory_prompt(self, memory_prompt_ids: list[str], **options: Unpack[t.DeletePromptsOptions]) -> t.DeletedPrompts:
+        """Delete prompts and clear their settings; 404 unless all exist."""
+        return self._call('memory-prompt/delete', {'memory_prompt_ids': memory_prompt_ids, **options})
+
+    def get_memory_prompt(self, **options: Unpack[t.GetPromptsOptions]) -> t.PromptItem | t.PromptInEffect | t.PromptList:
+        """One prompt by its id, the one in effect for a `layer` of a team or agent, or else a list."""
+        return self._call('memory-prompt/get', options)
+
+    def iter_memory_prompt(self, **options: Unpack[t.GetPromptsOptions]) -> Iterator[t.PromptItem]:
+        """All `items` of memory-prompt/get, page by page; with `limit`, at most so many."""
+        return self._iterate('memory-prompt/get', options)
+
+    def memory_prompt_log(self, **options: Unpack[t.ListSettingChangesOptions]) -> t.SettingChangeList:
+        """List the changes of settings for a prompt or a team; by default, of the last seven days."""
+        return self._call('memory-prompt/log', options)
+
+    def iter_memory_prompt_log(self, **options: Unpack[t.ListSettingChangesOptions]) -> Iterator[t.SettingChange]:
+        """All `items` of memory-prompt/log, page by page; with `limit`, at most so many."""
+        return self._iterate('memory-prompt/log', options)
+
+    def set_memory_prompt(self, action: Literal['apply', 'clear'], layer: Literal['l1', 'l2', 'l3'], **options: Unpack[t.SetPromptOptions]) -> t.Affected:
+        """Apply or clear the prompt of agents, a team or, with the admin permission, the instance."""
+        return self._call('memory-prompt/set', {'action': action, 'layer': layer, **options})
+
+    def list_memory_prompt_settings(self, **options: Unpack[t.ListSettingsOptions]) -> t.SettingList:
+        """List which prompt is set where."""
+        return self._call('memory-prompt/setting/list', options)
+
+    def iter_memory_prompt_settings(self, **options: Unpack[t.ListSettingsOptions]) -> Iterator[t.SettingItem]:
+        """All `items` of memory-prompt/setting/list, page by page; with `limit`, at most so many."""
+        return self._iterate('memory-prompt/setting/list', options)
+
+    def update_memory_prompt(self, memory_prompt_id: str, **options: Unpack[t.UpdatePromptOptions]) -> t.PromptUpdated:
+        """Change a prompt's name or text. Its version rises only if one of them differs."""
+        return self._call('memory-prompt/update', {'memory_prompt_id': memory_prompt_id, **options})
+
+    def pipeline_status(self, **options: Unpack[t.AskPipelineOptions]) -> t.PipelineStatus:
+        """How many profiles that the key covers have a run under way, or one that is due."""
+        return self._call('pipeline/status', options)
+
+    def recall(self, query: str, **options: Unpack[t.RecallOptions]) -> t.Recalled:
+        """Build one block for a prompt from the persona and the scenes, atoms and messages that match.
+
+        It spans all sessions, stays within the budget, and is empty if there is nothing to say.
+        """
+        return self._call('recall', {'query': query, **options})
+
     def get_run(self, run_id: str, **options: Unpack[t.Ids]) -> t.RunDetails:
         """One run. With the audit permission, also its events: what it read and what it changed."""
         return self._call('runs/get', {'run_id': run_id, **options})
@@ -174,6 +257,10 @@ class MemoryClient(Blocking):
         """Remove a scene or a folder. Removing what is not there succeeds."""
         self._call('scenario/rm', {'path': path, **options})
 
+    def search_scenario(self, query: str, **options: Unpack[t.SearchScenesOptions]) -> t.SceneHits:
+        """Find scenes by path, summary and body, best first, each with the lines that match best."""
+        return self._call('scenario/search', {'query': query, **options})
+
     def write_scenario(self, path: str, content: str, **options: Unpack[t.WriteSceneOptions]) -> t.SceneSaved:
         """Replace the body of a scene; 404 if it does not exist."""
         return self._call('scenario/write', {'path': path, 'content': content, **options})
@@ -189,6 +276,26 @@ class MemoryClient(Blocking):
 
 class AsyncMemoryClient(Asynchronous):
     """A memory-es server, for asyncio."""
+
+    async def early_capture(self, user_content: str, assistant_content: str, session_key: str, **options: Unpack[t.CaptureOptions]) -> t.Captured:
+        """Store a turn. Messages stamped no later than the session's last stamped one are skipped."""
+        return await self._call('/capture', {'user_content': user_content, 'assistant_content': assistant_content, 'session_key': session_key, **options})
+
+    async def early_recall(self, query: str, session_key: str, **options: Unpack[t.Ids]) -> t.EarlyRecalled:
+        """The block of `/v3/recall` with the default budget. `memory_count` counts its atoms."""
+        return await self._call('/recall', {'query': query, 'session_key': session_key, **options})
+
+    async def early_search_conversations(self, query: str, **options: Unpack[t.EarlySearchMessagesOptions]) -> t.Results:
+        """Find messages, as one readable text."""
+        return await self._call('/search/conversations', {'query': query, **options})
+
+    async def early_search_memories(self, query: str, **options: Unpack[t.EarlySearchAtomsOptions]) -> t.Results:
+        """Find atoms, as one readable text."""
+        return await self._call('/search/memories', {'query': query, **options})
+
+    async def early_session_end(self, session_key: str, **options: Unpack[t.Ids]) -> t.Flushed:
+        """Extract a session's unread turns now. `flushed` is false if that failed; it is retried."""
+        return await self._call('/session/end', {'session_key': session_key, **options})
 
     async def count_atomic(self, **options: Unpack[t.CountAtomsOptions]) -> int:
         """Count the user's atoms."""
@@ -309,6 +416,69 @@ class AsyncMemoryClient(Asynchronous):
         """Write the persona now, if the scenes have changed."""
         return await self._call('l3/generate', options)
 
+    async def get_memory_generation_log(self, **options: Unpack[t.GetGenerationOptions]) -> t.GenerationLog:
+        """What a run read and changed, by its log id or by a record that it was the last to write."""
+        return await self._call('memory-generation-log/get', options)
+
+    async def list_memory_generation_logs(self, **options: Unpack[t.ListGenerationsOptions]) -> t.GenerationList:
+        """List the runs that the key covers, newest first; by default, of the last seven days."""
+        return await self._call('memory-generation-log/list', options)
+
+    def iter_memory_generation_logs(self, **options: Unpack[t.ListGenerationsOptions]) -> AsyncIterator[t.GenerationItem]:
+        """All `items` of memory-generation-log/list, page by page; with `limit`, at most so many."""
+        return self._iterate('memory-generation-log/list', options)
+
+    async def create_memory_prompt(self, name: str, layer: Literal['l1', 'l2', 'l3'], prompt: str, **options: Unpack[t.CreatePromptOptions]) -> t.PromptCreated:
+        """Store extra guidance for one layer. It has no effect until `memory-prompt/set` applies it."""
+        return await self._call('memory-prompt/create', {'name': name, 'layer': layer, 'prompt': prompt, **options})
+
+    async def delete_memory_prompt(self, memory_prompt_ids: list[str], **options: Unpack[t.DeletePromptsOptions]) -> t.DeletedPrompts:
+        """Delete prompts and clear their settings; 404 unless all exist."""
+        return await self._call('memory-prompt/delete', {'memory_prompt_ids': memory_prompt_ids, **options})
+
+    async def get_memory_prompt(self, **options: Unpack[t.GetPromptsOptions]) -> t.PromptItem | t.PromptInEffect | t.PromptList:
+        """One prompt by its id, the one in effect for a `layer` of a team or agent, or else a list."""
+        return await self._call('memory-prompt/get', options)
+
+    def iter_memory_prompt(self, **options: Unpack[t.GetPromptsOptions]) -> AsyncIterator[t.PromptItem]:
+        """All `items` of memory-prompt/get, page by page; with `limit`, at most so many."""
+        return self._iterate('memory-prompt/get', options)
+
+    async def memory_prompt_log(self, **options: Unpack[t.ListSettingChangesOptions]) -> t.SettingChangeList:
+        """List the changes of settings for a prompt or a team; by default, of the last seven days."""
+        return await self._call('memory-prompt/log', options)
+
+    def iter_memory_prompt_log(self, **options: Unpack[t.ListSettingChangesOptions]) -> AsyncIterator[t.SettingChange]:
+        """All `items` of memory-prompt/log, page by page; with `limit`, at most so many."""
+        return self._iterate('memory-prompt/log', options)
+
+    async def set_memory_prompt(self, action: Literal['apply', 'clear'], layer: Literal['l1', 'l2', 'l3'], **options: Unpack[t.SetPromptOptions]) -> t.Affected:
+        """Apply or clear the prompt of agents, a team or, with the admin permission, the instance."""
+        return await self._call('memory-prompt/set', {'action': action, 'layer': layer, **options})
+
+    async def list_memory_prompt_settings(self, **options: Unpack[t.ListSettingsOptions]) -> t.SettingList:
+        """List which prompt is set where."""
+        return await self._call('memory-prompt/setting/list', options)
+
+    def iter_memory_prompt_settings(self, **options: Unpack[t.ListSettingsOptions]) -> AsyncIterator[t.SettingItem]:
+        """All `items` of memory-prompt/setting/list, page by page; with `limit`, at most so many."""
+        return self._iterate('memory-prompt/setting/list', options)
+
+    async def update_memory_prompt(self, memory_prompt_id: str, **options: Unpack[t.UpdatePromptOptions]) -> t.PromptUpdated:
+        """Change a prompt's name or text. Its version rises only if one of them differs."""
+        return await self._call('memory-prompt/update', {'memory_prompt_id': memory_prompt_id, **options})
+
+    async def pipeline_status(self, **options: Unpack[t.AskPipelineOptions]) -> t.PipelineStatus:
+        """How many profiles that the key covers have a run under way, or one that is due."""
+        return await self._call('pipeline/status', options)
+
+    async def recall(self, query: str, **options: Unpack[t.RecallOptions]) -> t.Recalled:
+        """Build one block for a prompt from the persona and the scenes, atoms and messages that match.
+
+        It spans all sessions, stays within the budget, and is empty if there is nothing to say.
+        """
+        return await self._call('recall', {'query': query, **options})
+
     async def get_run(self, run_id: str, **options: Unpack[t.Ids]) -> t.RunDetails:
         """One run. With the audit permission, also its events: what it read and what it changed."""
         return await self._call('runs/get', {'run_id': run_id, **options})
@@ -348,6 +518,10 @@ class AsyncMemoryClient(Asynchronous):
     async def rm_scenario(self, path: str, **options: Unpack[t.RemoveSceneOptions]) -> None:
         """Remove a scene or a folder. Removing what is not there succeeds."""
         await self._call('scenario/rm', {'path': path, **options})
+
+    async def search_scenario(self, query: str, **options: Unpack[t.SearchScenesOptions]) -> t.SceneHits:
+        """Find scenes by path, summary and body, best first, each with the lines that match best."""
+        return await self._call('scenario/search', {'query': query, **options})
 
     async def write_scenario(self, path: str, content: str, **options: Unpack[t.WriteSceneOptions]) -> t.SceneSaved:
         """Replace the body of a scene; 404 if it does not exist."""

@@ -4,6 +4,11 @@
 from memory_es.client.route import Paging, Route
 
 ROUTES = {
+    '/capture': Route('/capture', 'team_id agent_id user_id session_id task_id idempotency_key user_content assistant_content session_key messages', 'team_id agent_id user_id', 'with_key', False, False, None),
+    '/recall': Route('/recall', 'team_id agent_id user_id session_id task_id query session_key', 'team_id agent_id user_id', 'always', False, False, None),
+    '/search/conversations': Route('/search/conversations', 'query limit team_id agent_id user_id session_id task_id session_key', 'team_id agent_id user_id', 'always', False, False, None),
+    '/search/memories': Route('/search/memories', 'query limit team_id agent_id user_id session_id task_id type scene', 'team_id agent_id user_id', 'always', False, False, None),
+    '/session/end': Route('/session/end', 'team_id agent_id user_id session_id task_id session_key', 'team_id agent_id user_id', 'never', False, False, None),
     'atomic/count': Route('/v3/atomic/count', 'time_start time_end team_id agent_id user_id session_id task_id as_of type', 'team_id agent_id user_id', 'always', False, True, None),
     'atomic/delete': Route('/v3/atomic/delete', 'team_id agent_id user_id session_id task_id idempotency_key ids', 'team_id agent_id user_id', 'with_key', False, True, None),
     'atomic/query': Route('/v3/atomic/query', 'limit offset time_start time_end team_id agent_id user_id session_id task_id as_of type', 'team_id agent_id user_id', 'always', False, True, Paging(by='offset', items='items', size=100, identity='id')),
@@ -29,6 +34,17 @@ ROUTES = {
     'l2/generate': Route('/v3/l2/generate', 'team_id agent_id user_id session_id task_id wait', 'team_id agent_id user_id', 'never', True, True, None),
     'l2/timer': Route('/v3/l2/timer', 'team_id agent_id user_id session_id task_id', 'team_id agent_id user_id', 'always', False, True, None),
     'l3/generate': Route('/v3/l3/generate', 'team_id agent_id user_id session_id task_id wait', 'team_id agent_id user_id', 'never', True, True, None),
+    'memory-generation-log/get': Route('/v3/memory-generation-log/get', 'log_id memory_id layer', '', 'always', False, True, None),
+    'memory-generation-log/list': Route('/v3/memory-generation-log/list', 'start_time end_time layer status limit cursor', '', 'always', False, True, Paging(by='cursor', items='items', size=100, identity=None)),
+    'memory-prompt/create': Route('/v3/memory-prompt/create', 'idempotency_key name layer prompt', '', 'with_key', False, True, None),
+    'memory-prompt/delete': Route('/v3/memory-prompt/delete', 'idempotency_key memory_prompt_ids', '', 'with_key', False, True, None),
+    'memory-prompt/get': Route('/v3/memory-prompt/get', 'limit offset time_order memory_prompt_id team_id agent_id layer', '', 'always', False, True, Paging(by='offset', items='items', size=100, identity=None)),
+    'memory-prompt/log': Route('/v3/memory-prompt/log', 'start_time end_time limit offset time_order memory_prompt_id team_id agent_id action', '', 'always', False, True, Paging(by='offset', items='items', size=100, identity=None)),
+    'memory-prompt/set': Route('/v3/memory-prompt/set', 'idempotency_key action layer memory_prompt_id team_id agent_ids', '', 'with_key', False, True, None),
+    'memory-prompt/setting/list': Route('/v3/memory-prompt/setting/list', 'limit offset time_order memory_prompt_id team_id agent_id target_type layer', '', 'always', False, True, Paging(by='offset', items='items', size=100, identity=None)),
+    'memory-prompt/update': Route('/v3/memory-prompt/update', 'idempotency_key memory_prompt_id name prompt', '', 'with_key', False, True, None),
+    'pipeline/status': Route('/v3/pipeline/status', '', '', 'always', False, True, None),
+    'recall': Route('/v3/recall', 'team_id agent_id user_id session_id task_id as_of query budget_chars layers limit', 'team_id agent_id user_id', 'always', False, True, None),
     'runs/get': Route('/v3/runs/get', 'team_id agent_id user_id session_id task_id run_id', 'team_id agent_id user_id', 'always', False, True, None),
     'runs/list': Route('/v3/runs/list', 'limit offset team_id agent_id user_id session_id task_id layer status', 'team_id agent_id user_id', 'always', False, True, Paging(by='offset', items='runs', size=100, identity='run_id')),
     'scenario/count': Route('/v3/scenario/count', 'team_id agent_id user_id session_id task_id as_of path_prefix', 'team_id agent_id user_id', 'always', False, True, None),
@@ -36,6 +52,7 @@ ROUTES = {
     'scenario/ls': Route('/v3/scenario/ls', 'team_id agent_id user_id session_id task_id as_of path_prefix', 'team_id agent_id user_id', 'always', False, True, None),
     'scenario/read': Route('/v3/scenario/read', 'team_id agent_id user_id session_id task_id as_of path', 'team_id agent_id user_id', 'always', False, True, None),
     'scenario/rm': Route('/v3/scenario/rm', 'team_id agent_id user_id session_id task_id idempotency_key path expected_version', 'team_id agent_id user_id', 'with_key', False, True, None),
+    'scenario/search': Route('/v3/scenario/search', 'query limit team_id agent_id user_id session_id task_id as_of path_prefix', 'team_id agent_id user_id', 'always', False, True, None),
     'scenario/write': Route('/v3/scenario/write', 'team_id agent_id user_id session_id task_id idempotency_key path content summary expected_version', 'team_id agent_id user_id', 'with_key', False, True, None),
     'status': Route('/v3/status', 'limit offset', '', 'always', False, True, Paging(by='offset', items='profiles', size=100, identity=None)),
 }

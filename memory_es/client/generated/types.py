@@ -27,6 +27,57 @@ class ReadOptions(Ids, total=False):
     """Answer as at this time or event number."""
 
 
+class CaptureOptions(WriteOptions, total=False):
+    messages: list[HostMessage] | None
+    """Recorded in place of the two texts."""
+
+
+class HostMessage(TypedDict, total=False):
+    role: str
+    content: str | list[Any]
+    """Text, or parts with `type` and `text`."""
+    timestamp: float | None
+    """Epoch ms."""
+
+
+class Captured(TypedDict):
+    l0_recorded: int
+    scheduler_notified: bool
+
+
+class EarlyRecalled(TypedDict):
+    context: str
+    strategy: str
+    memory_count: int
+    code: int
+    message: str
+    retryable: bool
+
+
+class EarlySearchMessagesOptions(Ids, total=False):
+    limit: int
+    """Default: 5."""
+    session_key: str | None
+
+
+class Results(TypedDict):
+    results: str
+    total: int
+    strategy: str
+
+
+class EarlySearchAtomsOptions(Ids, total=False):
+    limit: int
+    """Default: 5."""
+    type: str | None
+    scene: str | None
+    """Only atoms with this `background`."""
+
+
+class Flushed(TypedDict):
+    flushed: bool
+
+
 class CountAtomsOptions(ReadOptions, total=False):
     time_start: datetime | str | None
     time_end: datetime | str | None
@@ -346,6 +397,277 @@ class TimerInfo(TypedDict):
     reason: str
 
 
+class GetGenerationOptions(TypedDict, total=False):
+    log_id: str | None
+    memory_id: str | None
+    """An id from `output_refs`; it needs `layer`."""
+    layer: Literal['l1', 'l2', 'l3'] | None
+
+
+class GenerationLog(TypedDict):
+    schema_version: Literal[1]
+    log_id: str
+    generation_id: str
+    instance_id: str
+    layer: Literal['l1', 'l2', 'l3']
+    status: Literal['succeeded', 'failed']
+    team_id: NotRequired[str]
+    agent_id: str
+    user_id: NotRequired[str]
+    session_id: NotRequired[str]
+    task_id: NotRequired[str]
+    prompt: PromptRef
+    anchor_memory_id: NotRequired[str]
+    input_refs: list[Ref]
+    output_refs: list[Ref]
+    removed_refs: list[Ref]
+    extractor: str
+    model: NotRequired[str]
+    prompt_mode: str
+    started_at_ms: int
+    finished_at_ms: int
+    latency_ms: int
+    error_code: NotRequired[str]
+    error_message: NotRequired[str]
+
+
+class PromptRef(TypedDict):
+    memory_prompt_id: str
+    version: int
+    source: str
+    prompt_sha256: str
+
+
+class Ref(TypedDict):
+    layer: Literal['l0'] | Literal['l1', 'l2', 'l3']
+    record_id: str
+
+
+class ListGenerationsOptions(TypedDict, total=False):
+    start_time: datetime | str | None
+    """With `end_time`; at most 90 days before it."""
+    end_time: datetime | str | None
+    layer: Literal['l1', 'l2', 'l3'] | None
+    status: Literal['succeeded', 'failed'] | None
+    limit: int
+    """Default: 20."""
+    cursor: str | None
+
+
+class GenerationList(TypedDict):
+    items: list[GenerationItem]
+    next_cursor: NotRequired[str]
+
+
+class GenerationItem(TypedDict):
+    log_id: str
+    layer: Literal['l1', 'l2', 'l3']
+    status: Literal['succeeded', 'failed']
+    anchor_memory_id: NotRequired[str]
+    finished_at_ms: int
+    size: int
+    key: str
+
+
+class CreatePromptOptions(TypedDict, total=False):
+    idempotency_key: str | None
+    """A retry with the same key stores nothing new and gets the same answer."""
+
+
+class PromptCreated(TypedDict):
+    memory_prompt_id: str
+    version: int
+    created_at_ms: int
+
+
+class DeletePromptsOptions(TypedDict, total=False):
+    idempotency_key: str | None
+    """A retry with the same key stores nothing new and gets the same answer."""
+
+
+class DeletedPrompts(TypedDict):
+    deleted_prompt_ids: list[str]
+    cleared_settings: ClearedSettings
+
+
+class ClearedSettings(TypedDict):
+    instance: int
+    team: int
+    agent: int
+
+
+class GetPromptsOptions(TypedDict, total=False):
+    limit: int
+    """Default: 20."""
+    offset: int
+    """Default: 0."""
+    time_order: Literal['desc', 'asc']
+    """Default: desc."""
+    memory_prompt_id: str | None
+    team_id: str | None
+    agent_id: str | None
+    layer: Literal['l1', 'l2', 'l3'] | None
+
+
+class PromptItem(TypedDict):
+    memory_prompt_id: str
+    name: str
+    layer: Literal['l1', 'l2', 'l3']
+    prompt: str
+    version: int
+    status: Literal['active']
+    created_by: str
+    updated_by: str
+    created_at_ms: int
+    updated_at_ms: int
+
+
+class PromptInEffect(TypedDict):
+    memory_prompt_id: str
+    prompt: str
+    layer: Literal['l1', 'l2', 'l3']
+    version: int
+    source: Literal['instance', 'team', 'agent'] | Literal['system']
+
+
+class PromptList(TypedDict):
+    items: list[PromptItem]
+
+
+class ListSettingChangesOptions(TypedDict, total=False):
+    start_time: datetime | str | None
+    """With `end_time`; at most 90 days before it."""
+    end_time: datetime | str | None
+    limit: int
+    """Default: 20."""
+    offset: int
+    """Default: 0."""
+    time_order: Literal['desc', 'asc']
+    """Default: desc."""
+    memory_prompt_id: str | None
+    team_id: str | None
+    agent_id: str | None
+    action: Literal['apply', 'replace', 'clear'] | None
+
+
+class SettingChangeList(TypedDict):
+    items: list[SettingChange]
+
+
+class SettingChange(TypedDict):
+    target_type: Literal['instance', 'team', 'agent']
+    team_id: NotRequired[str]
+    agent_id: NotRequired[str]
+    layer: Literal['l1', 'l2', 'l3']
+    setting_log_id: str
+    action: Literal['apply', 'replace', 'clear']
+    reason: Literal['explicit', 'prompt_deleted']
+    before_memory_prompt_id: NotRequired[str]
+    after_memory_prompt_id: NotRequired[str]
+    operator_id: str
+    operated_at_ms: int
+
+
+class SetPromptOptions(TypedDict, total=False):
+    idempotency_key: str | None
+    """A retry with the same key stores nothing new and gets the same answer."""
+    memory_prompt_id: str | None
+    team_id: str | None
+    """Without it, the whole instance."""
+    agent_ids: list[str] | None
+
+
+class Affected(TypedDict):
+    affected: int
+
+
+class ListSettingsOptions(TypedDict, total=False):
+    limit: int
+    """Default: 20."""
+    offset: int
+    """Default: 0."""
+    time_order: Literal['desc', 'asc']
+    """Default: desc."""
+    memory_prompt_id: str | None
+    team_id: str | None
+    agent_id: str | None
+    target_type: Literal['instance', 'team', 'agent'] | None
+    layer: Literal['l1', 'l2', 'l3'] | None
+
+
+class SettingList(TypedDict):
+    items: list[SettingItem]
+
+
+class SettingItem(TypedDict):
+    target_type: Literal['instance', 'team', 'agent']
+    team_id: NotRequired[str]
+    agent_id: NotRequired[str]
+    layer: Literal['l1', 'l2', 'l3']
+    setting_id: str
+    memory_prompt_id: str
+    updated_by: str
+    updated_at_ms: int
+
+
+class UpdatePromptOptions(TypedDict, total=False):
+    idempotency_key: str | None
+    """A retry with the same key stores nothing new and gets the same answer."""
+    name: str | None
+    prompt: str | None
+
+
+class PromptUpdated(TypedDict):
+    memory_prompt_id: str
+    version: int
+    updated_at_ms: int
+
+
+class AskPipelineOptions(TypedDict, total=False): ...
+
+
+class PipelineStatus(TypedDict):
+    l1: LayerStatus
+    l2: LayerStatus
+    l3: LayerStatus
+
+
+class LayerStatus(TypedDict):
+    queued: int
+    running: int
+    queued_sessions: list[str]
+    running_sessions: list[str]
+    idle: bool
+
+
+class RecallOptions(ReadOptions, total=False):
+    budget_chars: int | None
+    """By default, `recall.budgetChars`."""
+    layers: list[Literal['persona', 'scenes', 'atoms', 'messages']] | None
+    """By default, all."""
+    limit: int | None
+    """The most atoms, and the most messages. By default, `recall.maxResults`."""
+
+
+class Recalled(TypedDict):
+    context: str
+    persona: RecalledDocument | None
+    scenes: list[RecalledScene]
+    atom_ids: list[str]
+    message_ids: list[str]
+
+
+class RecalledDocument(TypedDict):
+    version: int
+    abridged: bool
+
+
+class RecalledScene(TypedDict):
+    version: int
+    abridged: bool
+    path: str
+
+
 class RunDetails(TypedDict):
     run_id: str
     layer: Literal['l1', 'l2', 'l3']
@@ -423,6 +745,33 @@ class SceneContent(TypedDict):
 
 class RemoveSceneOptions(WriteOptions, total=False):
     expected_version: int | None
+
+
+class SearchScenesOptions(ReadOptions, total=False):
+    limit: int
+    """Default: 5."""
+    path_prefix: str
+    """A folder; by default, all scenes."""
+
+
+class SceneHits(TypedDict):
+    entries: list[SceneHit]
+
+
+class SceneHit(TypedDict):
+    path: str
+    title: str
+    summary: str
+    heat: int
+    version: int
+    updated_at: str
+    score: float
+    lines: list[MatchingLine]
+
+
+class MatchingLine(TypedDict):
+    line: int
+    text: str
 
 
 class WriteSceneOptions(WriteOptions, total=False):

@@ -5,6 +5,26 @@ import type * as t from "./types";
 
 /** A memory-es server. */
 export class MemoryClient extends Connection {
+  /** Store a turn. Messages stamped no later than the session's last stamped one are skipped. */
+  earlyCapture(options: { userContent: string; assistantContent: string; sessionKey: string } & t.CaptureOptions & CallOptions): Promise<t.Captured> {
+    return this.call("/capture", options);
+  }
+  /** The block of `/v3/recall` with the default budget. `memoryCount` counts its atoms. */
+  earlyRecall(query: string, sessionKey: string, options: t.Ids & CallOptions = {}): Promise<t.EarlyRecalled> {
+    return this.call("/recall", { ...options, query, sessionKey });
+  }
+  /** Find messages, as one readable text. */
+  earlySearchConversations(query: string, options: t.EarlySearchMessagesOptions & CallOptions = {}): Promise<t.Results> {
+    return this.call("/search/conversations", { ...options, query });
+  }
+  /** Find atoms, as one readable text. */
+  earlySearchMemories(query: string, options: t.EarlySearchAtomsOptions & CallOptions = {}): Promise<t.Results> {
+    return this.call("/search/memories", { ...options, query });
+  }
+  /** Extract a session's unread turns now. `flushed` is false if that failed; it is retried. */
+  earlySessionEnd(sessionKey: string, options: t.Ids & CallOptions = {}): Promise<t.Flushed> {
+    return this.call("/session/end", { ...options, sessionKey });
+  }
   /** Count the user's atoms. */
   countAtomic(options: t.CountAtomsOptions & CallOptions = {}): Promise<number> {
     return this.call("atomic/count", options, "total");
@@ -121,6 +141,66 @@ export class MemoryClient extends Connection {
   l3Generate(options: t.GenerateOptions & CallOptions = {}): Promise<t.Generated> {
     return this.call("l3/generate", options);
   }
+  /** What a run read and changed, by its log id or by a record that it was the last to write. */
+  getMemoryGenerationLog(options: t.GetGenerationOptions & CallOptions = {}): Promise<t.GenerationLog> {
+    return this.call("memory-generation-log/get", options);
+  }
+  /** List the runs that the key covers, newest first; by default, of the last seven days. */
+  listMemoryGenerationLogs(options: t.ListGenerationsOptions & CallOptions = {}): Promise<t.GenerationList> {
+    return this.call("memory-generation-log/list", options);
+  }
+  /** All `items` of memory-generation-log/list, page by page; with `limit`, at most so many. */
+  iterMemoryGenerationLogs(options: t.ListGenerationsOptions & CallOptions = {}): AsyncGenerator<t.GenerationItem, void> {
+    return this.iterate("memory-generation-log/list", options);
+  }
+  /** Store extra guidance for one layer. It has no effect until `memory-prompt/set` applies it. */
+  createMemoryPrompt(options: { name: string; layer: "l1" | "l2" | "l3"; prompt: string } & t.CreatePromptOptions & CallOptions): Promise<t.PromptCreated> {
+    return this.call("memory-prompt/create", options);
+  }
+  /** Delete prompts and clear their settings; 404 unless all exist. */
+  deleteMemoryPrompt(memoryPromptIds: string[], options: t.DeletePromptsOptions & CallOptions = {}): Promise<t.DeletedPrompts> {
+    return this.call("memory-prompt/delete", { ...options, memoryPromptIds });
+  }
+  /** One prompt by its id, the one in effect for a `layer` of a team or agent, or else a list. */
+  getMemoryPrompt(options: t.GetPromptsOptions & CallOptions = {}): Promise<t.PromptItem | t.PromptInEffect | t.PromptList> {
+    return this.call("memory-prompt/get", options);
+  }
+  /** All `items` of memory-prompt/get, page by page; with `limit`, at most so many. */
+  iterMemoryPrompt(options: t.GetPromptsOptions & CallOptions = {}): AsyncGenerator<t.PromptItem, void> {
+    return this.iterate("memory-prompt/get", options);
+  }
+  /** List the changes of settings for a prompt or a team; by default, of the last seven days. */
+  memoryPromptLog(options: t.ListSettingChangesOptions & CallOptions = {}): Promise<t.SettingChangeList> {
+    return this.call("memory-prompt/log", options);
+  }
+  /** All `items` of memory-prompt/log, page by page; with `limit`, at most so many. */
+  iterMemoryPromptLog(options: t.ListSettingChangesOptions & CallOptions = {}): AsyncGenerator<t.SettingChange, void> {
+    return this.iterate("memory-prompt/log", options);
+  }
+  /** Apply or clear the prompt of agents, a team or, with the admin permission, the instance. */
+  setMemoryPrompt(action: "apply" | "clear", layer: "l1" | "l2" | "l3", options: t.SetPromptOptions & CallOptions = {}): Promise<t.Affected> {
+    return this.call("memory-prompt/set", { ...options, action, layer });
+  }
+  /** List which prompt is set where. */
+  listMemoryPromptSettings(options: t.ListSettingsOptions & CallOptions = {}): Promise<t.SettingList> {
+    return this.call("memory-prompt/setting/list", options);
+  }
+  /** All `items` of memory-prompt/setting/list, page by page; with `limit`, at most so many. */
+  iterMemoryPromptSettings(options: t.ListSettingsOptions & CallOptions = {}): AsyncGenerator<t.SettingItem, void> {
+    return this.iterate("memory-prompt/setting/list", options);
+  }
+  /** Change a prompt's name or text. Its version rises only if one of them differs. */
+  updateMemoryPrompt(memoryPromptId: string, options: t.UpdatePromptOptions & CallOptions = {}): Promise<t.PromptUpdated> {
+    return this.call("memory-prompt/update", { ...options, memoryPromptId });
+  }
+  /** How many profiles that the key covers have a run under way, or one that is due. */
+  pipelineStatus(options: t.AskPipelineOptions & CallOptions = {}): Promise<t.PipelineStatus> {
+    return this.call("pipeline/status", options);
+  }
+  /** Build one block for a prompt from the persona and the scenes, atoms and messages that match. It spans all sessions, stays within the budget, and is empty if there is nothing to say. */
+  recall(query: string, options: t.RecallOptions & CallOptions = {}): Promise<t.Recalled> {
+    return this.call("recall", { ...options, query });
+  }
   /** One run. With the audit permission, also its events: what it read and what it changed. */
   getRun(runId: string, options: t.Ids & CallOptions = {}): Promise<t.RunDetails> {
     return this.call("runs/get", { ...options, runId });
@@ -160,6 +240,10 @@ export class MemoryClient extends Connection {
   /** Remove a scene or a folder. Removing what is not there succeeds. */
   rmScenario(path: string, options: t.RemoveSceneOptions & CallOptions = {}): Promise<void> {
     return this.call("scenario/rm", { ...options, path });
+  }
+  /** Find scenes by path, summary and body, best first, each with the lines that match best. */
+  searchScenario(query: string, options: t.SearchScenesOptions & CallOptions = {}): Promise<t.SceneHits> {
+    return this.call("scenario/search", { ...options, query });
   }
   /** Replace the body of a scene; 404 if it does not exist. */
   writeScenario(path: string, content: string, options: t.WriteSceneOptions & CallOptions = {}): Promise<t.SceneSaved> {

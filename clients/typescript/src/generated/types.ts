@@ -18,6 +18,57 @@ export interface ReadOptions extends Ids {
   asOf?: number | Date | string | null;
 }
 
+export interface CaptureOptions extends WriteOptions {
+  /** Recorded in place of the two texts. */
+  messages?: HostMessage[] | null;
+}
+
+export interface HostMessage {
+  role?: string;
+  /** Text, or parts with `type` and `text`. */
+  content?: string | unknown[];
+  /** Epoch ms. */
+  timestamp?: number | null;
+}
+
+export interface Captured {
+  l0Recorded: number;
+  schedulerNotified: boolean;
+}
+
+export interface EarlyRecalled {
+  context: string;
+  strategy: string;
+  memoryCount: number;
+  code: number;
+  message: string;
+  retryable: boolean;
+}
+
+export interface EarlySearchMessagesOptions extends Ids {
+  /** Default: 5. */
+  limit?: number;
+  sessionKey?: string | null;
+}
+
+export interface Results {
+  results: string;
+  total: number;
+  strategy: string;
+}
+
+export interface EarlySearchAtomsOptions extends Ids {
+  /** Default: 5. */
+  limit?: number;
+  type?: string | null;
+  /** Only atoms with this `background`. */
+  scene?: string | null;
+}
+
+export interface Flushed {
+  flushed: boolean;
+}
+
 export interface CountAtomsOptions extends ReadOptions {
   timeStart?: Date | string | null;
   timeEnd?: Date | string | null;
@@ -337,6 +388,277 @@ export interface TimerInfo {
   reason: string;
 }
 
+export interface GetGenerationOptions {
+  logId?: string | null;
+  /** An id from `outputRefs`; it needs `layer`. */
+  memoryId?: string | null;
+  layer?: "l1" | "l2" | "l3" | null;
+}
+
+export interface GenerationLog {
+  schemaVersion: 1;
+  logId: string;
+  generationId: string;
+  instanceId: string;
+  layer: "l1" | "l2" | "l3";
+  status: "succeeded" | "failed";
+  teamId?: string;
+  agentId: string;
+  userId?: string;
+  sessionId?: string;
+  taskId?: string;
+  prompt: PromptRef;
+  anchorMemoryId?: string;
+  inputRefs: Ref[];
+  outputRefs: Ref[];
+  removedRefs: Ref[];
+  extractor: string;
+  model?: string;
+  promptMode: string;
+  startedAtMs: number;
+  finishedAtMs: number;
+  latencyMs: number;
+  errorCode?: string;
+  errorMessage?: string;
+}
+
+export interface PromptRef {
+  memoryPromptId: string;
+  version: number;
+  source: string;
+  promptSha256: string;
+}
+
+export interface Ref {
+  layer: "l0" | "l1" | "l2" | "l3";
+  recordId: string;
+}
+
+export interface ListGenerationsOptions {
+  /** With `endTime`; at most 90 days before it. */
+  startTime?: Date | string | null;
+  endTime?: Date | string | null;
+  layer?: "l1" | "l2" | "l3" | null;
+  status?: "succeeded" | "failed" | null;
+  /** Default: 20. */
+  limit?: number;
+  cursor?: string | null;
+}
+
+export interface GenerationList {
+  items: GenerationItem[];
+  nextCursor?: string;
+}
+
+export interface GenerationItem {
+  logId: string;
+  layer: "l1" | "l2" | "l3";
+  status: "succeeded" | "failed";
+  anchorMemoryId?: string;
+  finishedAtMs: number;
+  size: number;
+  key: string;
+}
+
+export interface CreatePromptOptions {
+  /** A retry with the same key stores nothing new and gets the same answer. */
+  idempotencyKey?: string | null;
+}
+
+export interface PromptCreated {
+  memoryPromptId: string;
+  version: number;
+  createdAtMs: number;
+}
+
+export interface DeletePromptsOptions {
+  /** A retry with the same key stores nothing new and gets the same answer. */
+  idempotencyKey?: string | null;
+}
+
+export interface DeletedPrompts {
+  deletedPromptIds: string[];
+  clearedSettings: ClearedSettings;
+}
+
+export interface ClearedSettings {
+  instance: number;
+  team: number;
+  agent: number;
+}
+
+export interface GetPromptsOptions {
+  /** Default: 20. */
+  limit?: number;
+  /** Default: 0. */
+  offset?: number;
+  /** Default: desc. */
+  timeOrder?: "desc" | "asc";
+  memoryPromptId?: string | null;
+  teamId?: string | null;
+  agentId?: string | null;
+  layer?: "l1" | "l2" | "l3" | null;
+}
+
+export interface PromptItem {
+  memoryPromptId: string;
+  name: string;
+  layer: "l1" | "l2" | "l3";
+  prompt: string;
+  version: number;
+  status: "active";
+  createdBy: string;
+  updatedBy: string;
+  createdAtMs: number;
+  updatedAtMs: number;
+}
+
+export interface PromptInEffect {
+  memoryPromptId: string;
+  prompt: string;
+  layer: "l1" | "l2" | "l3";
+  version: number;
+  source: "instance" | "team" | "agent" | "system";
+}
+
+export interface PromptList {
+  items: PromptItem[];
+}
+
+export interface ListSettingChangesOptions {
+  /** With `endTime`; at most 90 days before it. */
+  startTime?: Date | string | null;
+  endTime?: Date | string | null;
+  /** Default: 20. */
+  limit?: number;
+  /** Default: 0. */
+  offset?: number;
+  /** Default: desc. */
+  timeOrder?: "desc" | "asc";
+  memoryPromptId?: string | null;
+  teamId?: string | null;
+  agentId?: string | null;
+  action?: "apply" | "replace" | "clear" | null;
+}
+
+export interface SettingChangeList {
+  items: SettingChange[];
+}
+
+export interface SettingChange {
+  targetType: "instance" | "team" | "agent";
+  teamId?: string;
+  agentId?: string;
+  layer: "l1" | "l2" | "l3";
+  settingLogId: string;
+  action: "apply" | "replace" | "clear";
+  reason: "explicit" | "prompt_deleted";
+  beforeMemoryPromptId?: string;
+  afterMemoryPromptId?: string;
+  operatorId: string;
+  operatedAtMs: number;
+}
+
+export interface SetPromptOptions {
+  /** A retry with the same key stores nothing new and gets the same answer. */
+  idempotencyKey?: string | null;
+  memoryPromptId?: string | null;
+  /** Without it, the whole instance. */
+  teamId?: string | null;
+  agentIds?: string[] | null;
+}
+
+export interface Affected {
+  affected: number;
+}
+
+export interface ListSettingsOptions {
+  /** Default: 20. */
+  limit?: number;
+  /** Default: 0. */
+  offset?: number;
+  /** Default: desc. */
+  timeOrder?: "desc" | "asc";
+  memoryPromptId?: string | null;
+  teamId?: string | null;
+  agentId?: string | null;
+  targetType?: "instance" | "team" | "agent" | null;
+  layer?: "l1" | "l2" | "l3" | null;
+}
+
+export interface SettingList {
+  items: SettingItem[];
+}
+
+export interface SettingItem {
+  targetType: "instance" | "team" | "agent";
+  teamId?: string;
+  agentId?: string;
+  layer: "l1" | "l2" | "l3";
+  settingId: string;
+  memoryPromptId: string;
+  updatedBy: string;
+  updatedAtMs: number;
+}
+
+export interface UpdatePromptOptions {
+  /** A retry with the same key stores nothing new and gets the same answer. */
+  idempotencyKey?: string | null;
+  name?: string | null;
+  prompt?: string | null;
+}
+
+export interface PromptUpdated {
+  memoryPromptId: string;
+  version: number;
+  updatedAtMs: number;
+}
+
+export interface AskPipelineOptions {
+}
+
+export interface PipelineStatus {
+  l1: LayerStatus;
+  l2: LayerStatus;
+  l3: LayerStatus;
+}
+
+export interface LayerStatus {
+  queued: number;
+  running: number;
+  queuedSessions: string[];
+  runningSessions: string[];
+  idle: boolean;
+}
+
+export interface RecallOptions extends ReadOptions {
+  /** By default, `recall.budgetChars`. */
+  budgetChars?: number | null;
+  /** By default, all. */
+  layers?: ("persona" | "scenes" | "atoms" | "messages")[] | null;
+  /** The most atoms, and the most messages. By default, `recall.maxResults`. */
+  limit?: number | null;
+}
+
+export interface Recalled {
+  context: string;
+  persona: RecalledDocument | null;
+  scenes: RecalledScene[];
+  atomIds: string[];
+  messageIds: string[];
+}
+
+export interface RecalledDocument {
+  version: number;
+  abridged: boolean;
+}
+
+export interface RecalledScene {
+  version: number;
+  abridged: boolean;
+  path: string;
+}
+
 export interface RunDetails {
   runId: string;
   layer: "l1" | "l2" | "l3";
@@ -414,6 +736,33 @@ export interface SceneContent {
 
 export interface RemoveSceneOptions extends WriteOptions {
   expectedVersion?: number | null;
+}
+
+export interface SearchScenesOptions extends ReadOptions {
+  /** Default: 5. */
+  limit?: number;
+  /** A folder; by default, all scenes. */
+  pathPrefix?: string;
+}
+
+export interface SceneHits {
+  entries: SceneHit[];
+}
+
+export interface SceneHit {
+  path: string;
+  title: string;
+  summary: string;
+  heat: number;
+  version: number;
+  updatedAt: string;
+  score: number;
+  lines: MatchingLine[];
+}
+
+export interface MatchingLine {
+  line: number;
+  text: string;
 }
 
 export interface WriteSceneOptions extends WriteOptions {
