@@ -17,7 +17,8 @@ def whole(target: Target) -> Target:
 
 def holds(key: Key, target: Target) -> bool:
     """Whether the key reaches all of the target."""
-    return key.team in (None, target.team) and key.agent in (None, target.agent)
+    ids_fit = key.team in (None, target.team) and key.agent in (None, target.agent)
+    return ids_fit and key.user is None
 
 
 def touches(key: Key, instance: str, target: Target) -> bool:

@@ -2,19 +2,27 @@
 
 from memory_es.domain import layout, revisions
 from memory_es.domain.retyping import retype
-from memory_es.domain.scenes import EMPTY
+from memory_es.domain.scenes import EMPTY, PERSONA
 from memory_es.operations.call import Call
 from memory_es.operations.conversation import Total
 from memory_es.operations.fields import Document, Reading, Version, Writing
-from memory_es.operations.scenario import NO_CONTENT, Content, Written, content_of, written
+from memory_es.operations.scenario import (
+    NO_CONTENT,
+    Content,
+    ReadDocument,
+    Written,
+    content_of,
+    shelf_with,
+    written,
+)
 from memory_es.operations.table import operation
 from memory_es.store.transaction import Change
 
 
 @operation("core/read", "read", cached=True)
-async def read(call: Call, request: Reading) -> Content:
+async def read(call: Call, request: ReadDocument) -> Content:
     """Read the persona. If a run wrote it last, the scene navigation follows."""
-    shelf = await call.shelf()
+    shelf = await shelf_with(call, PERSONA, request.version)
     if (entry := shelf.persona) is None:
         return NO_CONTENT
     return content_of(

@@ -126,13 +126,15 @@ def _check_isolated(key: Key, request: InProfile) -> None:
 
 
 def _validate(model: type[Request], payload: Mapping[str, Any], ids: Mapping[str, str]) -> Request:
+    """Validators learn from their context which ids the body did not give itself."""
+    wanted = []
     if ids and issubclass(model, InProfile):
         wanted = [
             name for name in ids.keys() & model.from_headers if payload.get(name) in (None, "")
         ]
         payload = {**payload, **{name: ids[name] for name in wanted}}
     try:
-        return model.model_validate(payload)
+        return model.model_validate(payload, context={"from_headers": wanted})
     except ValidationError as error:
         problems = []
         for problem in error.errors(include_url=False)[:MAX_PROBLEMS]:

@@ -39,6 +39,11 @@ def _not_a_boolean(value: object) -> object:
     return value
 
 
+def _without_v(value: object) -> object:
+    """`atomic/update` answers with versions such as "v3", so they may be sent back that way."""
+    return value.removeprefix("v") if isinstance(value, str) else value
+
+
 def _time(value: object) -> datetime:
     try:
         moment = datetime.fromisoformat(value.upper()) if isinstance(value, str) else None
@@ -75,7 +80,7 @@ Time = Annotated[datetime, PlainValidator(_time, json_schema_input_type=datetime
 EndTime = Annotated[Time, AfterValidator(through)]
 AsOf = Annotated[int | datetime, PlainValidator(_as_of, json_schema_input_type=int | datetime)]
 Number = Annotated[int, Field(ge=0, le=MAX_NUMBER), NUMERIC]
-Version = Annotated[int, Field(ge=0, lt=2**31), NUMERIC]
+Version = Annotated[int, Field(ge=0, lt=2**31), NUMERIC, BeforeValidator(_without_v)]
 Limit = Annotated[int, Field(ge=1, le=100), NUMERIC]
 Folder = Annotated[str, AfterValidator(paths.normalize)]
 ScenePath = Annotated[Folder, AfterValidator(_not_root)]

@@ -7,7 +7,7 @@ from typing_extensions import TypedDict
 
 from memory_es.domain import layout, paths, revisions
 from memory_es.domain.errors import Invalid, NotFound
-from memory_es.domain.events import DocumentWritten, Recorded
+from memory_es.domain.events import DocumentWritten, Recorded, Revision
 from memory_es.domain.retyping import retype
 from memory_es.domain.scenes import EMPTY, Block, Entry, Shelf
 from memory_es.domain.text import one_line
@@ -102,7 +102,23 @@ async def count(call: Call, request: ListScenes) -> Total:
     return {"total": len((await call.shelf()).under(request.folder))}
 
 
-class ReadScene(Reading):
+class ReadDocument(Reading):
+    version: Version | None = Field(None, description="An earlier one needs the audit permission.")
+
+
+async def shelf_with(call: Call, path: str, version: int | None) -> Shelf:
+    """The profile's scenes, as they were when the one at `path` had that version."""
+    shelf = await call.shelf()
+    if version is None or ((current := shelf.get(path)) and current.version == version):
+        return shelf
+    call.key.require("audit")
+    if (last := shelf.paths.get(path)) and version <= last.version:
+        for entry in await call.shelves.revisions([Revision(last.name.text_id, version)]):
+            return await call.shelves.as_of(entry.number)
+    raise NotFound("version: there is no such version")
+
+
+class ReadScene(ReadDocument):
     path: ScenePath
 
 
@@ -138,7 +154,8 @@ def content_of(call: Call, entry: Entry, text: str) -> Content:
 @operation("scenario/read", "read", cached=True)
 async def read(call: Call, request: ReadScene) -> SceneContent:
     """Read a scene with its header. A missing one has `content` null."""
-    if (entry := (await call.shelf()).get(request.path)) is None:
+    shelf = await shelf_with(call, request.path, request.version)
+    if (entry := shelf.get(request.path)) is None:
         return {"path": request.path, **NO_CONTENT}
     text = layout.scene_text(await call.shelves.scene(entry))
     return {"path": request.path, **content_of(call, entry, text)}

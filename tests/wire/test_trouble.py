@@ -1,0 +1,53 @@
+"""Overload, and a database that goes away."""
+
+import asyncio
+
+from memory_es.server import api
+
+HELLO = [{"role": "user", "content": "hello"}]
+
+
+async def test_load_beyond_the_limit_is_shed_and_the_rest_is_served(memory, monkeypatch):
+    monkeypatch.setattr(api, "MAX_IN_FLIGHT", 8)
+    monkeypatch.setattr(api, "BYTES_PER_PLACE", 1000)
+    await memory.say("first")
+    with memory.superuser.transaction():
+        memory.sql("SELECT 1 FROM log.streams FOR UPDATE")  # writes now wait
+        sent = [memory.post("conversation/add", messages=HELLO) for _ in range(20)]
+        answers = asyncio.as_completed(sent)
+        shed = [await next(answers) for _ in range(12)]
+    served = [await answer for answer in answers]
+
+    assert {(a.status_code, a.json()["code"], a.headers["retry-after"]) for a in shed} == {
+        (503, 503, "1")
+    }
+    assert [answer.status_code for answer in served] == [200] * 8
+    assert await memory.call("conversation/count") == {"total": 9}
+    assert (await memory.refusal("core/write", content="x" * 8000))[0] == 503  # counts as nine
+
+
+async def test_without_its_database_the_server_says_503_and_then_recovers(memory):
+    database = memory.superuser.info.dbname
+    await memory.say("before")
+    await memory.call("conversation/query")  # a cached answer must not hide the outage
+    memory.sql(f'ALTER DATABASE "{database}" CONNECTION LIMIT 0')
+    memory.sql(
+        "SELECT pg_terminate_backend(pid, 5000) FROM pg_stat_activity"
+        " WHERE datname = current_database() AND application_name = 'memory-es'"
+    )
+
+    answers = await asyncio.gather(
+        memory.post("conversation/add", messages=HELLO),
+        memory.post("conversation/query"),
+        memory.but(key="not-yet-known").post("conversation/query"),
+        memory.http.get("/health"),
+    )
+
+    assert [answer.status_code for answer in answers] == [503] * 4
+    assert answers[0].json()["message"] == "the database is not available; try again"
+    memory.sql(f'ALTER DATABASE "{database}" CONNECTION LIMIT -1')
+    async with asyncio.timeout(30):
+        while not (await memory.http.get("/health")).is_success:
+            await asyncio.sleep(0.01)
+    await memory.say("after")
+    assert await memory.call("conversation/count") == {"total": 2}
