@@ -23,6 +23,9 @@ class LayerState(Struct, frozen=True, omit_defaults=True):
     failures: int = 0  # since the last run that did not fail
     fault: e.Fault | None = None
     retry_at: datetime | None = None
+    suspects: e.Suspects | None = None
+    waiting: int = 0  # in the queue
+    parked: int = 0
 
 
 class Timer(Struct, frozen=True, omit_defaults=True):
@@ -83,6 +86,10 @@ def _changes(state: State, recorded: e.Recorded) -> dict[str, Any]:
             return {"scene_backups": event.index + 1, "documents": number}
         case e.TimerStopped():
             return {"timer": replace(state.timer, last_end=None, stopped_at=at)}
+        case e.QueueChanged():
+            layer = replace(state.layer(event.layer), waiting=event.waiting, parked=event.parked)
+            arms = isinstance(event, e.InputQueued) and event.layer == "l2" and not layer.running
+            return {event.layer: layer, "timer": _await_l2(state, at) if arms else state.timer}
         case e.RunStarted():
             run = Run(event.run_id, event.trigger, event.extractor, number, at)
             return {event.layer: replace(state.layer(event.layer), running=run)}
@@ -102,9 +109,13 @@ def _await_l2(state: State, at: datetime) -> Timer:
 
 
 def _ended(layer: LayerState, event: e.RunEvent) -> LayerState:
+    idle = LayerState(cursor=layer.cursor, waiting=layer.waiting, parked=layer.parked)
     if isinstance(event, e.RunFailed):
-        return LayerState(None, layer.cursor, layer.failures + 1, event.fault, event.retry_at)
-    return LayerState(cursor=event.cursor if isinstance(event, e.RunCompleted) else layer.cursor)
+        failed = replace(idle, failures=layer.failures + 1, fault=event.fault)
+        return replace(failed, retry_at=event.retry_at, suspects=event.suspects)
+    if isinstance(event, e.RunCompleted):
+        return replace(idle, cursor=event.cursor, suspects=event.suspects)
+    return idle
 
 
 def _after(state: State, recorded: e.Recorded) -> dict[str, Any]:

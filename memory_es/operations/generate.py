@@ -13,7 +13,11 @@ from memory_es.operations.call import Call
 from memory_es.operations.fields import STRICT, InProfile
 from memory_es.operations.table import operation
 from memory_es.pipeline.demand import Demand
+from memory_es.pipeline.preview import SceneChange, preview
+from memory_es.pipeline.runner import Outcome
+from memory_es.store import backlog, queue
 from memory_es.store.runs import Status
+from memory_es.store.transaction import Change
 
 
 class Generate(InProfile):
@@ -22,39 +26,70 @@ class Generate(InProfile):
     wait: bool = Field(True, description="If false, answer at once, while the run goes on.")
 
 
+class GenerateAtoms(Generate):
+    reextract: bool = Field(
+        False, description="Also read the old messages again, and supersede their atoms."
+    )
+
+
+class GenerateScenes(Generate):
+    dry_run: bool = Field(False, description="Return the changes instead of making them.")
+
+
 class Generated(TypedDict):
     run_id: str
     status: Status | Literal["queued"]
     error: str | None
 
 
-async def _generate(call: Call, layer: Layer, request: Generate) -> Generated:
-    demand = Demand(call.services.runner, call.profile, layer, call.key.actor)
+class GeneratedScenes(Generated):
+    changes: list[SceneChange] | None  # of a dry run
+    more: bool  # a dry run covers one run's input, and more is waiting
+
+
+async def run_now(call: Call, layer: Layer, wait: bool, trigger: str = "manual") -> Generated:
+    demand = Demand(call.services.runner, call.profile, layer, call.key.actor, trigger)
     run = await demand.try_start(demand.first_run_id)
     work = call.services.tasks.spawn(demand.meet(run))
-    if not request.wait:
+    if not wait:
         status: Literal["running", "queued"] = "running" if run else "queued"
         return {"run_id": demand.first_run_id, "status": status, "error": None}
-    outcome = await asyncio.shield(work)
+    return _generated(await asyncio.shield(work))
+
+
+def _generated(outcome: Outcome) -> Generated:
     return {"run_id": outcome.run_id, "status": outcome.status, "error": outcome.error}
 
 
 @operation("l1/generate", "write")
-async def generate_l1(call: Call, request: Generate) -> Generated:
+async def generate_l1(call: Call, request: GenerateAtoms) -> Generated:
     """Extract atoms now from the unread messages of all users and sessions."""
-    return await _generate(call, "l1", request)
+    if not request.reextract:
+        return await run_now(call, "l1", request.wait)
+
+    async def decide(change: Change) -> None:
+        await queue.update(change, "l1", waiting=await backlog.read_ids(change.db, call.profile))
+
+    await call.write(decide, alone=True)
+    return await run_now(call, "l1", request.wait, "reextract")
 
 
 @operation("l2/generate", "write")
-async def generate_l2(call: Call, request: Generate) -> Generated:
+async def generate_l2(call: Call, request: GenerateScenes) -> GeneratedScenes:
     """Work new and corrected atoms into the scenes now."""
-    return await _generate(call, "l2", request)
+    if not request.dry_run:
+        return {**await run_now(call, "l2", request.wait), "changes": None, "more": False}
+    call.key.require("read")
+    runner = call.services.runner
+    work = preview(runner.unlogged(call.head, "l2", "dry_run"), runner.extractor)
+    outcome, changes = await asyncio.shield(call.services.tasks.spawn(work))
+    return {**_generated(outcome), "changes": changes, "more": outcome.more}
 
 
 @operation("l3/generate", "write")
 async def generate_l3(call: Call, request: Generate) -> Generated:
     """Write the persona now, if the scenes have changed."""
-    return await _generate(call, "l3", request)
+    return await run_now(call, "l3", request.wait)
 
 
 class AskTimer(InProfile):

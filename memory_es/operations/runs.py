@@ -1,15 +1,22 @@
-"""The record of runs."""
+"""The record of runs, and trying again."""
+
+from typing import Literal
 
 from typing_extensions import TypedDict
 
 from memory_es.audit.describe import EventItem, describe
-from memory_es.domain.errors import NotFound
-from memory_es.domain.events import Fault, Layer
+from memory_es.domain.errors import Invalid, NotFound
+from memory_es.domain.events import Fault, InputQueued, Layer
 from memory_es.domain.times import stamp, stamp_if
 from memory_es.operations.call import Call
 from memory_es.operations.fields import STRICT, Id, InProfile, Paged
+from memory_es.operations.generate import Generate, run_now
 from memory_es.operations.table import operation
-from memory_es.store import log, runs
+from memory_es.pipeline.scheduler import LAYERS
+from memory_es.store import log, queue, runs
+from memory_es.store.transaction import Change
+
+LISTED_PARKED = 100
 
 
 class ListRuns(InProfile, Paged):
@@ -33,6 +40,7 @@ class RunItem(TypedDict):
 
 class RunList(TypedDict):
     runs: list[RunItem]
+    parked: dict[Layer, list[str]]  # the ids of messages (l1) and atoms (l2); 100 of each at most
 
 
 def _item(run: runs.RunRecord) -> RunItem:
@@ -54,7 +62,12 @@ async def list_runs(call: Call, request: ListRuns) -> RunList:
     """List runs, newest first."""
     filters = {"layer": request.layer, "status": request.status}
     found = await runs.find(call.db, call.profile, request.limit, request.offset, **filters)
-    return {"runs": [_item(run) for run in found]}
+    parked = {
+        layer: await queue.items(call.db, call.profile, layer, "parked", LISTED_PARKED)
+        for layer in LAYERS
+        if call.head.state.layer(layer).parked and call.key.user is None
+    }
+    return {"runs": [_item(run) for run in found], "parked": parked}
 
 
 class NamedRun(InProfile):
@@ -82,3 +95,48 @@ async def get(call: Call, request: NamedRun) -> RunDetails:
     span = (run.started - 1, run.ended or run.started)
     events = await log.events(call.db, call.profile, *span, cause=run.id)
     return {**_item(run), "events": await describe(call.db, call.profile, call.key, events)}
+
+
+class Retry(Generate):
+    layer: Layer | None = None
+    run_id: Id | None = None
+
+
+class Retried(TypedDict):
+    run_id: str | None
+    status: runs.Status | Literal["queued"]
+    error: str | None
+    unparked: int
+
+
+@operation("runs/retry", "write")
+async def retry(call: Call, request: Retry) -> Retried:
+    """Run a layer again at once, with its parked input, even if the layer is paused.
+
+    By default, every layer that has failed or parked something. The answer is of the first run
+    that fails, or else of the last.
+    """
+    state, wanted = call.head.state, request.layer
+    if request.run_id:
+        wanted = (await find_run(call, request.run_id)).layer
+        if request.layer not in (None, wanted):
+            raise Invalid(f"layer: that run is one of {wanted}")
+    troubled = [name for name in LAYERS if state.layer(name).failures or state.layer(name).parked]
+    answer: Retried = {"run_id": None, "status": "skipped", "error": None, "unparked": 0}
+    for layer in [wanted] if wanted else troubled:
+        unparked = answer["unparked"] + await _unpark(call, layer)
+        outcome = await run_now(call, layer, request.wait, "retry")
+        if answer["status"] != "failed":
+            answer = {**outcome, "unparked": 0}
+        answer["unparked"] = unparked
+    return answer
+
+
+async def _unpark(call: Call, layer: Layer) -> int:
+    async def decide(change: Change) -> None:
+        parked = await queue.items(change.db, call.profile, layer, "parked")
+        await queue.update(change, layer, waiting=parked)
+
+    return sum(
+        len(r.event.items) for r in await call.write(decide) if isinstance(r.event, InputQueued)
+    )

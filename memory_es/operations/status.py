@@ -15,8 +15,25 @@ from memory_es.operations.call import Call
 from memory_es.operations.fields import STRICT, Limit, Number, Request
 from memory_es.operations.services import Services
 from memory_es.operations.table import operation
+from memory_es.pipeline.model.budget import tokens_today
 from memory_es.pipeline.scheduler import LAYERS
+from memory_es.store import pauses, queue
 from memory_es.store.heads import Head, all_heads
+
+
+class Paused(TypedDict):
+    layers: list[Layer]
+    reason: str
+    failures: int
+    since: str
+    retry_at: str
+
+
+class PipelineHealth(TypedDict):
+    status: Literal["ok", "paused", "parked"]
+    paused: list[Paused]
+    parked_messages: int
+    parked_atoms: int
 
 
 class Health(TypedDict):
@@ -30,16 +47,40 @@ class Health(TypedDict):
 async def health(services: Services) -> Health:
     """Open to anyone, so it holds no id and no memory."""
     try:
-        database = bool(await services.store.head(SYSTEM))
+        await services.store.head(SYSTEM)
+        database, pipeline = True, await _pipeline_health(services)
     except Unavailable:
-        database = False
+        database, pipeline = False, None
     files = {"behind": len(services.mirror.behind), "failing": len(services.mirror.failures)}
+    search = services.search.health()
+    is_well = pipeline and pipeline["status"] == "ok" and not (files["failing"] or search["error"])
+    embeddings = search["embeddings"] in ("ok", "lagging")
     return {
-        "status": "ok" if database and not files["failing"] else "degraded",
+        "status": "ok" if is_well else "degraded",
         "version": __version__,
         "uptime": int((services.store.clock() - services.started_at).total_seconds()),
-        "stores": {"database": database, "vectorStore": database, "embeddingService": False},
-        "services": {"files": files},
+        "stores": {"database": database, "vectorStore": database, "embeddingService": embeddings},
+        "services": {"files": files, "pipeline": pipeline, "search": search},
+    }
+
+
+async def _pipeline_health(services: Services) -> PipelineHealth:
+    db = services.store.db
+    held, parked = await pauses.current(db), await queue.parked_in_all(db)
+    return {
+        "status": "paused" if held else "parked" if parked else "ok",
+        "paused": [
+            {
+                "layers": list(LAYERS) if pause.scope == "all" else [pause.scope],
+                "reason": pause.reason,
+                "failures": pause.failures,
+                "since": stamp(pause.since),
+                "retry_at": stamp(pause.until),
+            }
+            for pause in held
+        ],
+        "parked_messages": parked.get("l1", 0),
+        "parked_atoms": parked.get("l2", 0),
     }
 
 
@@ -78,6 +119,9 @@ class ProfileStatus(ProfileIds):
     next_l2_at: str | None
     running: list[Layer]
     failing: list[Failing]
+    queued_messages: int
+    parked_messages: int
+    parked_atoms: int
     problem: str | None
 
 
@@ -86,6 +130,17 @@ class AskStatus(Request):
 
     limit: Limit = Field(20, description="How many profiles to list, those in trouble first.")
     offset: Number = 0
+    check: bool = Field(False, description="Try the configured models. It needs an admin key.")
+
+
+class Checked(TypedDict):
+    name: str
+    problem: str | None
+
+
+class Tokens(TypedDict):
+    today: int
+    budget: int | None
 
 
 class ServerStatus(TypedDict):
@@ -95,15 +150,16 @@ class ServerStatus(TypedDict):
     total_profiles: int
     total_events: int
     profiles: list[ProfileStatus]
+    tokens: Tokens | None  # of all teams, so only for an admin key that is bound to none
+    checks: list[Checked] | None
 
 
 @operation("status", "read")
 async def status(call: Call, request: AskStatus) -> ServerStatus:
     """The server's health, and the profiles that the key covers."""
+    checks = await _check(call) if request.check else None
     profiles = [_profile_status(call, head) for head in await visible_heads(call)]
-    profiles.sort(
-        key=lambda p: (bool(p["failing"] or p["problem"]), p["active_at"] or ""), reverse=True
-    )
+    profiles.sort(key=lambda p: (_is_in_trouble(p), p["active_at"] or ""), reverse=True)
     return {
         "health": await health(call.services),
         "extractor": call.services.runner.extractor.name,
@@ -111,7 +167,40 @@ async def status(call: Call, request: AskStatus) -> ServerStatus:
         "total_profiles": len(profiles),
         "total_events": sum(profile["events"] for profile in profiles),
         "profiles": profiles[request.offset :][: request.limit],
+        "tokens": await _tokens(call),
+        "checks": checks,
     }
+
+
+async def _check(call: Call) -> list[Checked]:
+    from memory_es.pipeline.model.extractor import ModelExtractor
+
+    call.key.require("admin")
+    runner, checks = call.services.runner, list[Checked]()
+    if isinstance(model := runner.extractor, ModelExtractor):
+        for layer in LAYERS:
+            problem = await model.check(runner.unlogged(call.head, layer, "check"))
+            checks.append({"name": f"llm ({layer})", "problem": problem})
+            if problem:
+                break
+    search = await call.services.search.check()
+    if search["embeddings"] != "off" or search["reranking"] != "off":
+        checks.append({"name": "search models", "problem": search["error"]})
+    return checks
+
+
+async def _tokens(call: Call) -> Tokens | None:
+    key, settings = call.key, call.services.settings
+    is_bound = any((key.instance, key.team, key.agent, key.user))
+    if is_bound or not (settings.llm.in_use and key.allows("admin")):
+        return None
+    today = await tokens_today(call.store, settings)
+    return {"today": today, "budget": settings.llm.daily_token_budget}
+
+
+def _is_in_trouble(profile: ProfileStatus) -> bool:
+    parked = profile["parked_messages"] + profile["parked_atoms"]
+    return bool(parked or profile["failing"] or profile["problem"])
 
 
 def _profile_status(call: Call, head: Head) -> ProfileStatus:
@@ -135,5 +224,8 @@ def _profile_status(call: Call, head: Head) -> ProfileStatus:
             for name, layer in layers.items()
             if layer.failures
         ],
+        "queued_messages": state.l1.waiting,
+        "parked_messages": state.l1.parked,
+        "parked_atoms": state.l2.parked,
         "problem": problem if head.is_projected else "its tables lag its log; run replay",
     }

@@ -41,6 +41,8 @@ class Limits(NamedTuple):
     messages: int  # per run, shared among its sessions
     atoms: int
     runs: int
+    earlier: int = 0  # how many messages that came before a run's it wants for context
+    call_seconds: float = 0  # the longest call to its endpoint, if it has one
 
 
 class Extractor(Protocol):
@@ -48,7 +50,10 @@ class Extractor(Protocol):
     limits: Limits
 
     async def extract(self, run: Run, messages: Sequence[Message]) -> list[Fact]:
-        """L1: the facts in one user's messages, which are in order of arrival."""
+        """L1: the facts in one user's messages, which are in order of arrival.
+
+        A fact may also cite `run.notes.earlier`, and should not defer to `run.notes.former`.
+        """
 
     async def consolidate(self, run: Run, bench: Workbench, atoms: Sequence[Atom]) -> bool:
         """L2: work new atoms, oldest first, into the scenes. True asks for a new persona."""

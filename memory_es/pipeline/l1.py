@@ -10,39 +10,32 @@ from msgspec.structs import replace
 from memory_es.domain import atoms
 from memory_es.domain.atoms import Atom
 from memory_es.domain.errors import Conflict
-from memory_es.domain.events import Progress, RunCompleted
+from memory_es.domain.events import RunCompleted
 from memory_es.domain.masking import mask
 from memory_es.domain.messages import MAX_MESSAGE_CHARS, Message
 from memory_es.domain.text import one_line, storable
 from memory_es.domain.times import epoch_ms
+from memory_es.pipeline.batches import next_batch
 from memory_es.pipeline.extractor import Extractor, Fact
+from memory_es.pipeline.redo import Redo
 from memory_es.pipeline.repeats import gist, stated_by
 from memory_es.pipeline.run import Commit, Run, Unusable
 from memory_es.store import atoms as stored_atoms
-from memory_es.store import backlog
+from memory_es.store import backlog, queue
 from memory_es.store.transaction import Change
 
 
 async def work(run: Run, extractor: Extractor) -> Commit | None:
-    db, profile, limits = run.store.db, run.head.profile, extractor.limits
-    due_by = run.store.clock() if run.scheduled else None
-    sessions = await backlog.sessions(
-        db, run.rules, profile, limits.sessions, due_by=due_by, **run.scope
-    )
-    if not sessions:
+    if (batch := await next_batch(run, extractor.limits)) is None:
         return None
-    unread = await backlog.unread(db, profile, sessions, max(1, limits.messages // len(sessions)))
-    progress = _progress(sessions, unread)
-
     by_user = defaultdict(list)
-    for message in unread:
+    for message in [] if batch.share.parked else batch.messages:
         if message.content.strip():
-            by_user[message.user].append(replace(message, content=mask(message.content)))
-    facts = []
-    for user, messages in by_user.items():
-        proposed = await extractor.extract(run, messages)
-        facts += await _new_facts(run, user, proposed, {message.id for message in messages})
-    sources = {message.id: message for message in unread}
+            by_user[message.user].append(_masked(message))
+    sources, facts = {message.id: message for message in batch.messages}, []
+    for messages in by_user.values():
+        facts += await _facts(run, extractor, messages, again=batch.queued)
+        sources |= {message.id: message for message in run.notes.earlier}
 
     async def commit(change: Change) -> RunCompleted:
         new = [_atom(fact, sources, change.now) for fact in facts]
@@ -53,30 +46,50 @@ async def work(run: Run, extractor: Extractor) -> Commit | None:
         await _check_unchanged(change, replaced)
         atoms.write(change, new)
         atoms.remove(change, replaced, successors)
-        more = len(sessions) == limits.sessions or any(p.cursor < p.goal for p in progress)
-        return RunCompleted(run.id, "l1", inputs=tuple(sources), sessions=progress, more=more)
+        share = batch.share
+        done = share.taken if batch.queued else ()
+        waiting = await queue.update(change, "l1", done=done, parked=share.parked)
+        return RunCompleted(
+            run.id,
+            "l1",
+            inputs=share.taken,
+            sessions=batch.progress,
+            more=batch.more or bool(waiting and not run.scope),
+            suspects=share.suspects,
+        )
 
     return commit
 
 
-def _progress(sessions: Sequence[backlog.Session], read: Sequence[Message]) -> tuple[Progress, ...]:
-    by_session = defaultdict(list)
-    for message in read:
-        by_session[message.user, message.session].append(message)
-    progress = []
-    for session in sessions:
-        messages = by_session[session.user, session.session]
-        turns = sum(message.role == "user" for message in messages)
-        cursor = messages[-1].text_id if messages else session.goal
-        progress.append(Progress(session.user, session.session, cursor, turns, session.goal))
-    return tuple(progress)
+def _masked(message: Message) -> Message:
+    return replace(message, content=mask(message.content))
 
 
-async def _new_facts(run: Run, user: str, proposed: list[Fact], shown: set[str]) -> list[Fact]:
-    """The facts, checked and cleaned, less those that the user has stated before."""
+async def _facts(
+    run: Run, extractor: Extractor, messages: list[Message], *, again: bool
+) -> list[Fact]:
+    """The new facts in one user's messages. With `again`, a run may have read them before."""
+    user, earlier = messages[0].user, []
+    suspects = run.head.state.l1.suspects
+    # A message that has failed on its own must not be parked for a fault of its context.
+    is_accused = suspects and suspects.strikes and suspects.first == messages[0].id
+    if (wanted := extractor.limits.earlier) and not is_accused:
+        earlier = await backlog.before(run.store.db, run.head.profile, messages[0], wanted)
+    redo = await Redo.of(run, messages) if again else None
+    if redo:
+        messages, earlier = redo.allowed(messages), redo.allowed(earlier)
+        run.notes.former = {atom.id for atom in redo.former}
+    run.notes.earlier = [_masked(message) for message in earlier]
+    proposed = await extractor.extract(run, messages) if messages else []
+    shown = {message.id for message in [*earlier, *messages]}
     facts = [_checked(fact, user, shown) for fact in proposed]
-    if not (facts and run.settings.extraction.enable_dedup):
-        return facts
+    if facts and (redo or run.settings.extraction.enable_dedup):
+        new = await _without_repeats(run, user, facts)
+        return redo.supersede(new, facts) if redo else new
+    return facts
+
+
+async def _without_repeats(run: Run, user: str, facts: list[Fact]) -> list[Fact]:
     stated, new = await stated_by(run, user), dict[bytes, Fact]()
     for fact in facts:
         key = gist(fact.content)
@@ -115,7 +128,7 @@ def _atom(fact: Fact, sources: Mapping[str, Message], now: datetime) -> Atom:
         messages=tuple(dict.fromkeys([*fact.messages, *inherited])),
         session=newest.session,
         task=newest.task,
-        said_at=newest.said_at,
+        said_at=max([newest.said_at, *(old.said_at for old in fact.replaces)]),
         created_at=now,
         updated_at=now,
     )

@@ -1,44 +1,74 @@
 """L2: from new, corrected and deleted atoms to scenes."""
 
 from collections.abc import Collection
+from typing import NamedTuple
 
 from memory_es.domain.events import RunCompleted
 from memory_es.domain.scenes import cited
 from memory_es.domain.workbench import Workbench
+from memory_es.pipeline import narrowing
 from memory_es.pipeline.extractor import Extractor
 from memory_es.pipeline.reading import citations, live_atoms, open_scenes
 from memory_es.pipeline.run import Commit, Run
 from memory_es.store import atoms as stored_atoms
+from memory_es.store import queue
 from memory_es.store.transaction import Change
 
 
-async def work(run: Run, extractor: Extractor) -> Commit | None:
-    head, limit = run.head, extractor.limits.atoms
-    after = head.state.l2.cursor
-    changes = await stored_atoms.changes(run.store.db, head.profile, after, head.number, limit)
-    if not changes:
+class Proposal(NamedTuple):
+    bench: Workbench
+    changed: Collection[str]  # the atoms between the cursor and its new place
+    queued: Collection[str]
+    share: narrowing.Share
+    cursor: int
+    more: bool
+    wants_persona: bool
+
+
+async def propose(run: Run, extractor: Extractor) -> Proposal | None:
+    db, head, limit = run.store.db, run.head, extractor.limits.atoms
+    state = head.state.l2
+    queued = await queue.items(db, head.profile, "l2", "waiting", limit) if state.waiting else []
+    changes = await stored_atoms.changes(db, head.profile, state.cursor, head.number, limit)
+    if not (changes or queued):
         return None
     changed = dict.fromkeys(id for _, id in changes)
     shelf = await run.store.shelves(head).current()
     scenes = await open_scenes(run, shelf)
-    atoms = await live_atoms(run, [*changed, *citations(scenes)])
+    atoms = await live_atoms(run, [*queued, *changed, *citations(scenes)])
 
     bench = Workbench(shelf, scenes, atoms, run.rules)
     orphaned = bench.withdraw(changed)
-    new = [atoms[id] for id in [*orphaned, *changed] if id in atoms]
-    new.sort(key=lambda atom: atom.said_at)
+    placed = {a for page in bench.pages for a in cited(page.statements)} if queued else set()
+    pending = dict.fromkeys([*(id for id in queued if id not in placed), *orphaned, *changed])
+    share = narrowing.take(run, [id for id in pending if id in atoms])
+    new = sorted((atoms[id] for id in share.taken), key=lambda atom: atom.said_at)
     asked = await extractor.consolidate(run, bench, new)
+    cursor = changes[-1][0] if changes else state.cursor
+    return Proposal(bench, changed, queued, share, cursor, len(changes) >= limit, asked)
+
+
+async def work(run: Run, extractor: Extractor) -> Commit | None:
+    if (proposal := await propose(run, extractor)) is None:
+        return None
+    bench, changed, queued, share, cursor, more, asked = proposal
+    new_facts, aside = len(share.taken), {*share.left, *share.parked}
+    inputs = tuple(id for id in dict.fromkeys([*queued, *changed]) if id not in aside)
 
     async def commit(change: Change) -> RunCompleted:
         bench.commit(change, await change.shelf())
+        waiting = await queue.update(
+            change, "l2", done=inputs, parked=share.parked, waiting=share.left
+        )
         return RunCompleted(
             run.id,
             "l2",
-            inputs=tuple(changed),
-            cursor=changes[-1][0],
-            more=len(changes) >= limit,
-            new_facts=len(new),
-            persona_trigger=await _persona_trigger(run, change, asked, len(new), changed),
+            inputs=inputs,
+            cursor=cursor,
+            more=more or bool(waiting),
+            new_facts=new_facts,
+            persona_trigger=await _persona_trigger(run, change, asked, new_facts, changed),
+            suspects=share.suspects,
         )
 
     return commit

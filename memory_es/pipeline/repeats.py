@@ -15,10 +15,13 @@ BYTES_PER_ATOM = 200
 _NOISE = re.compile(r"[\s,;!?。、\"'“”‘’]+|[.:]+(?!\w)")
 
 
-def gist(text: str) -> bytes:
+def plain(text: str) -> str:
     """The same for statements that differ only in case, spacing and sentence punctuation."""
-    plain = _NOISE.sub("", unicodedata.normalize("NFKC", text).casefold())
-    return hashlib.blake2b(plain.encode(), digest_size=12).digest()
+    return _NOISE.sub("", unicodedata.normalize("NFKC", text).casefold())
+
+
+def gist(text: str) -> bytes:
+    return hashlib.blake2b(plain(text).encode(), digest_size=12).digest()
 
 
 class Stated:

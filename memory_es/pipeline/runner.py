@@ -9,10 +9,13 @@ so any number of processes can try.
 import asyncio
 import logging
 import secrets
+import traceback
 from collections.abc import Mapping
 from contextlib import suppress
 from datetime import datetime
 from typing import NamedTuple
+
+from msgspec.structs import replace
 
 from memory_es.domain import events as e
 from memory_es.domain import schedule
@@ -20,11 +23,12 @@ from memory_es.domain.errors import Conflict, Refusal, Unavailable
 from memory_es.domain.profile import Profile
 from memory_es.domain.text import storable
 from memory_es.domain.workbench import InvalidEdit
-from memory_es.pipeline import l1, l2, l3, leases
+from memory_es.pipeline import l1, l2, l3, leases, narrowing
 from memory_es.pipeline.extractor import Extractor
-from memory_es.pipeline.run import Commit, Run, Unusable
+from memory_es.pipeline.run import Commit, EndpointDown, Run, Unusable
 from memory_es.settings import Settings
 from memory_es.store import backlog
+from memory_es.store.heads import Head
 from memory_es.store.runs import Status
 from memory_es.store.store import Store
 from memory_es.store.transaction import Change, Origin
@@ -88,6 +92,11 @@ class Runner:
         await store.write(profile, origin, decide)
         return started[0] if started else None
 
+    def unlogged(self, head: Head, layer: e.Layer, trigger: str) -> Run:
+        """A run that is never started nor committed, for trying things out."""
+        store = self._store
+        return Run(new_run_id(), layer, trigger, head, store, store.rules, self._settings, False)
+
     async def finish(self, run: Run) -> Outcome:
         renewing = asyncio.create_task(leases.keep_renewing(run))
         try:
@@ -99,10 +108,13 @@ class Runner:
             raise
         except (Conflict, Unavailable) as error:
             return await self._fail(run, "interrupted", str(error))
+        except EndpointDown as error:
+            return await self._fail(run, "endpoint", str(error), error.retry_at)
         except (Unusable, InvalidEdit) as error:
             return await self._fail(run, "input", str(error))
         except Exception as error:
-            log.exception("%s run %s failed", run.layer, run.id)
+            frames = "".join(traceback.format_tb(error.__traceback__))  # its message may quote text
+            log.error("%s run %s failed: %s\n%s", run.layer, run.id, type(error).__name__, frames)
             return await self._fail(run, "input", f"unexpected {type(error).__name__}")
         finally:
             renewing.cancel()
@@ -114,7 +126,7 @@ class Runner:
             return None
         if layer == "l1":
             sessions = await backlog.sessions(change.db, rules, change.head.profile, 1, due_by=now)
-            return sessions[0].trigger if sessions else None
+            return sessions[0].trigger if sessions else "queue" if state.l1.waiting else None
         if layer == "l3":
             return state.persona_trigger
         if (due := schedule.l2_due(state, rules)) is None or due.at > now:
@@ -131,7 +143,8 @@ class Runner:
             async def decide(change: Change) -> None:
                 if await leases.held_until(change.db, change.head, layer, change.now):
                     raise Busy
-                _emit_failure(change, layer, running.id, "interrupted", "its worker was lost")
+                if _is_running(change, layer, running.id):
+                    _emit_failure(change, layer, running.id, "interrupted", "its worker was lost")
 
             await self._store.write(profile, Origin(PIPELINE, running.id), decide)
 
@@ -142,6 +155,7 @@ class Runner:
                 raise Conflict("its lease ran out")
             if change.state.erased != run.head.state.erased:
                 raise Conflict("texts were erased during the run")
+            record_calls(change, run)
             change.emit(await commit(change) if commit else e.RunSkipped(run.id, run.layer))
 
         recorded = await self._store.write(run.head.profile, Origin(PIPELINE, run.id), decide)
@@ -149,9 +163,13 @@ class Runner:
             return Outcome(run.id, "completed", end.more)
         return Outcome(run.id, "skipped")
 
-    async def _fail(self, run: Run, fault: e.Fault, error: str) -> Outcome:
+    async def _fail(
+        self, run: Run, fault: e.Fault, error: str, not_before: datetime | None = None
+    ) -> Outcome:
         async def decide(change: Change) -> None:
-            _emit_failure(change, run.layer, run.id, fault, error)
+            if _is_running(change, run.layer, run.id):  # else it has ended already
+                record_calls(change, run)
+                _emit_failure(change, run.layer, run.id, fault, error, run.notes.inputs, not_before)
 
         await self._store.write(run.head.profile, Origin(PIPELINE, run.id), decide)
         return Outcome(run.id, "failed", fault=fault, error=error)
@@ -162,11 +180,29 @@ def _is_running(change: Change, layer: e.Layer, run_id: str) -> bool:
     return running is not None and running.id == run_id
 
 
-def _emit_failure(change: Change, layer: e.Layer, run_id: str, fault: e.Fault, error: str) -> None:
-    if not _is_running(change, layer, run_id):
-        return  # it has ended already
-    failures = change.state.layer(layer).failures
-    retry_at: datetime | None = change.now + schedule.backoff(failures)
-    if fault == "interrupted" and failures < PROMPT_REDOS:
+def record_calls(change: Change, run: Run) -> None:
+    """After an erasure an answer may hold what was erased, so only its cost is kept."""
+    intact = change.state.erased == run.head.state.erased
+    for call, answer in run.notes.calls:
+        change.emit(replace(call, answer=change.keep(answer if intact else "")))
+
+
+def _emit_failure(
+    change: Change,
+    layer: e.Layer,
+    run_id: str,
+    fault: e.Fault,
+    error: str,
+    inputs: tuple[str, ...] = (),
+    not_before: datetime | None = None,
+) -> None:
+    state = change.state.layer(layer)
+    suspects = narrowing.after_failure(state.suspects, fault, inputs)
+    wait = schedule.backoff(state.failures)
+    if fault == "input":
+        wait = narrowing.wait(state.failures, suspects if inputs else None)
+    retry_at: datetime | None = max(change.now + wait, not_before or change.now)
+    if fault == "interrupted" and state.failures < PROMPT_REDOS:
         retry_at = None
-    change.emit(e.RunFailed(run_id, layer, fault, change.keep(storable(error)), retry_at))
+    text = change.keep(storable(error))
+    change.emit(e.RunFailed(run_id, layer, fault, text, retry_at, inputs, suspects))

@@ -20,6 +20,7 @@ from memory_es.domain.errors import Unavailable
 from memory_es.domain.events import Layer
 from memory_es.domain.profile import Profile
 from memory_es.domain.times import EPOCH
+from memory_es.pipeline.gate import Gate
 from memory_es.pipeline.leases import LEASE
 from memory_es.pipeline.runner import Runner
 from memory_es.store import backlog
@@ -42,8 +43,9 @@ async def due_times(store: Store, heads: Sequence[Head]) -> dict[Slot, datetime]
     unread = await backlog.due_times(store.db, rules, profiles) if rules.extraction else {}
     for head in heads:
         state, l2 = head.state, schedule.l2_due(head.state, rules)
+        l1 = EPOCH if rules.extraction and state.l1.waiting else unread.get(head.profile.id)
         l3 = EPOCH if rules.extraction and state.persona_trigger else None
-        for layer, due in zip(LAYERS, (unread.get(head.profile.id), l2 and l2.at, l3), strict=True):
+        for layer, due in zip(LAYERS, (l1, l2 and l2.at, l3), strict=True):
             own = state.layer(layer)
             if own.running:  # in case its worker has died
                 times[head.profile, layer] = max(own.running.started_at + LEASE, now + LOOK_AGAIN)
@@ -62,11 +64,13 @@ class Scheduler:
         self._set: dict[Slot, datetime] = {}
         self._working: dict[Slot, bool] = {}  # whether its profile has moved meanwhile
         self._tasks = Tasks()
+        self._gate = Gate(store, runner.extractor)
         self._room = {layer: asyncio.Semaphore(runner.extractor.limits.runs) for layer in LAYERS}
 
     def start(self) -> None:
         self.alarms.start()
         self._tasks.spawn(self._watch_the_wall_clock())
+        self._tasks.spawn(self._gate.forget_other_extractors())
 
     async def close(self) -> None:
         if self.alarms.running:
@@ -107,7 +111,7 @@ class Scheduler:
     async def _work(self, slot: Slot) -> None:
         profile, layer = slot
         try:
-            async with self._room[layer]:
+            async with self._room[layer], self._gate.turn(layer):
                 await self._runner.run_if_due(profile, layer)
             self._working[slot] = True
             while self._working[slot]:

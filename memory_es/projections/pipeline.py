@@ -1,4 +1,4 @@
-"""Runs and model calls."""
+"""Runs, their queue and model calls."""
 
 from typing import Any
 
@@ -6,7 +6,7 @@ from memory_es.domain import events as e
 from memory_es.domain.state import Run
 from memory_es.projections.memory import count_in_session
 from memory_es.projections.tables import Context, projects
-from memory_es.store import schema
+from memory_es.store import queue, schema
 from memory_es.store.rows import Row
 
 
@@ -42,6 +42,18 @@ def _run_ended(context: Context, event: e.RunEvent) -> None:
     for read in event.sessions if isinstance(event, e.RunCompleted) else ():
         progress = {"cursor": read.cursor, "turns_read": read.turns, "goal": read.goal, "runs": 1}
         count_in_session(context, read.user, read.session, **progress)
+
+
+@projects(*queue.STATUSES)
+def _queue_changed(context: Context, event: e.QueueChanged) -> None:
+    row = {
+        "profile_id": context.profile_id,
+        "layer": event.layer,
+        "status": queue.STATUSES[type(event)],
+        "number": context.recorded.number,
+    }
+    for place, item in enumerate(event.items):
+        context.rows.upsert(schema.queue, row | {"item": item, "place": place})
 
 
 @projects(e.ModelCalled)

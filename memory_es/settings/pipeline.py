@@ -1,6 +1,7 @@
 """When runs start, and how much they keep."""
 
 from typing import Annotated, Self
+from zoneinfo import ZoneInfo
 
 from pydantic import Field, model_validator
 
@@ -30,6 +31,8 @@ class PipelineSettings(Section):
 class ExtractionSettings(Section):
     enabled: bool = True
     enable_dedup: bool = True
+    max_memories_per_session: Count = 20  # sizes a model's batches; no fact is dropped for it
+    time_zone: ZoneInfo = ZoneInfo("UTC")
 
 
 class PersonaSettings(Section):

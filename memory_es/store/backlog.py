@@ -1,4 +1,4 @@
-"""The messages that L1 has not read yet, and when they are due."""
+"""The messages that L1 has not read yet, when they are due, and what came of the others."""
 
 from collections.abc import Iterable, Sequence
 from datetime import datetime
@@ -57,3 +57,26 @@ async def unread(db: Reader, profile: Profile, of: Sequence[Session], limit: int
     params = {"profile": profile.id, "sessions": as_json(of), "limit": limit}
     rows = await db.fetch(sql("backlog.unread"), params)
     return [Message(*row[:5], row[5] or "", *row[6:]) for row in rows]  # type: ignore[call-arg]
+
+
+async def before(db: Reader, profile: Profile, message: Message, limit: int) -> list[Message]:
+    """The last messages of the session before this one, in order of arrival."""
+    place = {"user": message.user, "session": message.session, "content": message.text_id}
+    rows = await db.fetch(sql("backlog.before"), {"profile": profile.id, "limit": limit, **place})
+    return [Message(*row) for row in reversed(rows)]
+
+
+async def read_ids(db: Reader, profile: Profile) -> list[str]:
+    """The messages that L1 has passed, session by session, oldest first."""
+    return [row[0] for row in await db.fetch(sql("backlog.read_ids"), {"profile": profile.id})]
+
+
+async def overruled(db: Reader, profile: Profile, user: str) -> list[tuple[list[str], str | None]]:
+    """The messages and wordings of the user's atoms that anyone but a run changed or removed."""
+    return await db.fetch(sql("backlog.overruled"), {"profile": profile.id, "user": user})
+
+
+async def drawn_from(db: Reader, profile: Profile, messages: list[str]) -> list[str]:
+    """The live atoms that rest on these messages alone."""
+    params = {"profile": profile.id, "messages": messages}
+    return [row[0] for row in await db.fetch(sql("backlog.drawn_from"), params)]

@@ -40,3 +40,8 @@ async def find(
     params = {"profile": profile.id, "limit": limit, "offset": offset, **filters}
     rows = await db.fetch(sql("runs.select", filters=conditions(_FILTERS, filters)), params)
     return [RunRecord(*row) for row in rows]
+
+
+async def tokens_since(db: Reader, start: datetime) -> int:
+    """What the model calls of all profiles have used."""
+    return int((await db.fetch(sql("runs.tokens"), {"start": start}))[0][0])

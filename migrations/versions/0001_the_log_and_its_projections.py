@@ -145,6 +145,7 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("profile_id", "number"),
         schema="derived",
     )
+    op.create_index("model_calls_by_time", "model_calls", ["at"], schema="derived")
     op.create_table(
         "profiles",
         sa.Column("profile_id", sa.Uuid(), nullable=False),
@@ -152,6 +153,31 @@ def upgrade() -> None:
         sa.Column("state", postgresql.JSONB(), nullable=False),
         sa.PrimaryKeyConstraint("profile_id"),
         schema="derived",
+    )
+    op.create_table(
+        "queue",
+        sa.Column("profile_id", sa.Uuid(), nullable=False),
+        sa.Column("layer", ID, nullable=False),
+        sa.Column("item", ID, nullable=False),
+        sa.Column("status", ID, nullable=False),
+        sa.Column("number", sa.BigInteger(), nullable=False),
+        sa.Column("place", sa.Integer(), nullable=False),
+        sa.PrimaryKeyConstraint("profile_id", "layer", "item"),
+        schema="derived",
+    )
+    op.create_index(
+        "queue_in_order",
+        "queue",
+        ["profile_id", "layer", "status", "number", "place"],
+        schema="derived",
+        postgresql_where=sa.text("status <> 'done'"),
+    )
+    op.create_index(
+        "queue_parked",
+        "queue",
+        ["layer"],
+        schema="derived",
+        postgresql_where=sa.text("status = 'parked'"),
     )
     op.create_table(
         "revisions",
@@ -338,6 +364,19 @@ def upgrade() -> None:
         sa.Column("profile_id", sa.Uuid(), nullable=False),
         sa.Column("first", sa.BigInteger(), nullable=False),
         sa.Column("last", sa.BigInteger(), nullable=False),
+        schema="work",
+    )
+    op.create_table(
+        "pauses",
+        sa.Column("scope", ID, nullable=False),
+        sa.Column("extractor", ID, nullable=False),
+        sa.Column("reason", sa.Text(), nullable=False),
+        sa.Column("failures", sa.Integer(), nullable=False),
+        sa.Column("since", TIME, nullable=False),
+        sa.Column("failed_at", TIME, nullable=False),
+        sa.Column("until", TIME, nullable=False),
+        sa.Column("probed_until", TIME, nullable=True),
+        sa.PrimaryKeyConstraint("scope"),
         schema="work",
     )
     op.create_table(

@@ -5,13 +5,19 @@ import typer
 
 from memory_es.cli.command import command
 from memory_es.cli.context import Context
-from memory_es.cli.output import say
+from memory_es.cli.output import count, say
+from memory_es.domain.errors import Invalid
 
 
 class LayerName(StrEnum):
     l1 = "l1"
     l2 = "l2"
     l3 = "l3"
+
+
+Builtin = Annotated[
+    bool, typer.Option("--builtin", help="Use no model, although the last runs used one.")
+]
 
 
 @command("generate")
@@ -21,11 +27,23 @@ async def generate(
         LayerName | None,
         typer.Argument(case_sensitive=False, help="By default, all three in turn."),
     ] = None,
+    reextract: Annotated[
+        bool, typer.Option("--reextract", help="L1 reads the old messages again.")
+    ] = False,
+    dry_run: Annotated[
+        bool, typer.Option("--dry-run", help="Show what L2 would change, and change nothing.")
+    ] = False,
+    builtin: Builtin = False,
 ) -> None:
     """Run L1, L2 or L3 now, on all that is pending."""
-    runs = []
+    if dry_run and layer != LayerName.l2:
+        raise Invalid("--dry-run is for L2 alone: memory-es generate l2 --dry-run")
+    if reextract and layer not in (None, LayerName.l1):
+        raise Invalid("--reextract is for L1")
+    await _check_extractor(cli, builtin)
+    runs, options = [], {"l1": {"reextract": reextract}, "l2": {"dry_run": dry_run}, "l3": {}}
     for name in [layer] if layer else LayerName:
-        runs.append({"layer": name.value} | await cli.call(f"{name.value}/generate"))
+        runs.append({"layer": name.value} | await cli.call(f"{name}/generate", **options[name]))
         if runs[-1]["status"] == "failed":
             break
     cli.show({"runs": runs}, _print_runs)
@@ -35,8 +53,53 @@ async def generate(
 
 def _print_runs(data: Any) -> None:
     for run in data["runs"]:
-        note = run["error"] or ("nothing was pending" if run["status"] == "skipped" else "")
-        say(f"{run['layer']}  {run['run_id']}  {run['status']}{note and ': '}{note}")
+        say(f"{run['layer']}  {_outcome(run)}")
+        for change in run.get("changes") or ():
+            say(f"\n{change['change']} {change['path']}: {change['summary']}\n{change['diff']}")
+        if run.get("changes") is not None:
+            say("\nThis was a dry run; nothing was changed.")
+
+
+def _outcome(run: Any) -> str:
+    note = run["error"] or ("nothing was pending" if run["status"] == "skipped" else "")
+    return f"{run['run_id']}  {run['status']}{note and ': '}{note}"
+
+
+@command("retry")
+async def retry(
+    cli: Context,
+    layer: Annotated[
+        LayerName | None,
+        typer.Argument(case_sensitive=False, help="By default, all that have failed."),
+    ] = None,
+    builtin: Builtin = False,
+) -> None:
+    """Repeat failed runs now, and take parked input up again."""
+    await _check_extractor(cli, builtin)
+    data = await cli.call("runs/retry", layer=layer and layer.value)
+    cli.show(data, _print_retry)
+    if data["status"] == "failed":
+        raise typer.Exit(1)
+
+
+def _print_retry(data: Any) -> None:
+    if data["unparked"]:
+        say(f"Took up {count(data['unparked'], 'parked item')}.")
+    say(_outcome(data) if data["run_id"] else "Nothing has failed, and nothing is parked.")
+
+
+async def _check_extractor(cli: Context, builtin: bool) -> None:
+    """A forgotten --config must not make the built-in extractor stand in for a model."""
+    if cli.server or cli.settings.llm.in_use:
+        if builtin:
+            raise Invalid("--builtin needs settings without a model, and no running server")
+    elif not builtin:
+        last = (await cli.call("runs/list", limit=1))["runs"]
+        if last and last[0]["extractor"].startswith("model:"):
+            raise Invalid(
+                f"this profile's last run used {last[0]['extractor']}, but no model is "
+                "configured here; give --config, or else --builtin"
+            )
 
 
 @command("timer")

@@ -12,11 +12,15 @@ async def status(
     cli: Context,
     instance: Annotated[str | None, typer.Option(help="The service id, if not 'default'.")] = None,
     limit: Annotated[int, typer.Option(help="How many profiles to list.")] = 20,
+    check: Annotated[bool, typer.Option("--check", help="Try the configured models.")] = False,
 ) -> None:
     """Show how the server and the profiles are doing."""
     cli.instance = instance
     place = {"server": cli.server and cli.server.url, "data_dir": str(cli.data_dir.path)}
-    cli.show(place | await cli.call("status", limit=limit), _print)
+    data = await cli.call("status", limit=limit, check=check)
+    cli.show(place | data, _print)
+    if check and any(checked["problem"] for checked in data["checks"]):
+        raise typer.Exit(1)
 
 
 def _print(data: Any) -> None:
@@ -25,8 +29,14 @@ def _print(data: Any) -> None:
     say(f"Server:     {data['server'] or 'not running'}")
     say(f"Data:       {data['data_dir']}")
     say(f"Extractor:  {data['extractor'] if data['extraction_enabled'] else 'switched off'}")
-    if behind := health["services"]["files"]["behind"]:
-        say(f"Files:      behind for {count(behind, 'profile')}")
+    if tokens := data["tokens"]:
+        budget = f" of {tokens['budget']:,}" if tokens["budget"] else ""
+        say(f"Tokens:     {tokens['today']:,}{budget} today")
+    _print_troubles(health["services"])
+    for checked in data["checks"] or ():
+        say(f"Check:      {checked['name']}: {checked['problem'] or 'ok'}")
+    if data["checks"] == []:
+        say("Check:      no model is configured, so there is nothing to try")
     profiles = count(data["total_profiles"], "profile")
     say(f"Log:        {count(data['total_events'], 'event')} in {profiles}\n")
     table(
@@ -36,10 +46,31 @@ def _print(data: Any) -> None:
     )
 
 
+def _print_troubles(services: Any) -> None:
+    if pipeline := services["pipeline"]:
+        for pause in pipeline["paused"]:
+            layers = ", ".join(pause["layers"])
+            say(f"Paused:     {layers} since {pause['since']}: {pause['reason']}")
+            say(f"            It resumes by itself; the next try is at {pause['retry_at']}.")
+        if parked := _parked(pipeline):
+            say(f"Parked:     {parked}; `memory-es retry` takes a profile's up again")
+    if error := services["search"]["error"]:
+        say(f"Search:     {error}")
+    if behind := services["files"]["behind"]:
+        say(f"Files:      behind for {count(behind, 'profile')}")
+
+
+def _parked(counts: Any) -> str:
+    numbers = {noun: counts[f"parked_{noun}s"] for noun in ("message", "atom")}
+    return " and ".join(count(number, noun) for noun, number in numbers.items() if number)
+
+
 def _row(profile: Any) -> list[object]:
     notes = [f"{layer} running" for layer in profile["running"]]
     notes += [f"{f['layer']} failed {count(f['failures'], 'time')}" for f in profile["failing"]]
-    notes += filter(None, [profile["problem"]])
+    if queued := profile["queued_messages"]:
+        notes.append(f"{count(queued, 'message')} queued")
+    notes += filter(None, [(parked := _parked(profile)) and f"{parked} parked", profile["problem"]])
     team = profile["team_id"] or f"(personal: {profile['user_id']})"
     times = [profile["active_at"], profile["next_l2_at"]]
     return [team, profile["agent_id"], profile["events"], *times, "; ".join(notes) or "ok"]

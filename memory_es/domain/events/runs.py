@@ -1,4 +1,4 @@
-"""Runs and the timer."""
+"""Runs, the input that they set aside, and the timer."""
 
 from datetime import datetime
 from typing import Literal
@@ -35,6 +35,14 @@ class Progress(Part, frozen=True):
     goal: int  # the last message that was waiting
 
 
+class Suspects(Part, frozen=True):
+    """Input among which the cause of a failure is sought."""
+
+    first: str
+    count: int
+    strikes: int = 0  # how often in a row `first` has failed on its own
+
+
 class RunCompleted(RunEvent, frozen=True):
     type = "run.completed"
     inputs: tuple[str, ...] = ()  # message ids (L1) or atom ids (L2)
@@ -44,6 +52,7 @@ class RunCompleted(RunEvent, frozen=True):
     more: bool = False  # input was left for another run
     new_facts: int = 0
     persona_trigger: str | None = None  # why L3 should follow
+    suspects: Suspects | None = None
 
 
 class RunSkipped(RunEvent, frozen=True):
@@ -55,6 +64,31 @@ class RunFailed(RunEvent, frozen=True):
     fault: Fault
     error: TextId
     retry_at: datetime | None = None
+    inputs: tuple[str, ...] = ()  # what it had taken on
+    suspects: Suspects | None = None
+
+
+class QueueChanged(Event, frozen=True):
+    """Input behind a layer's cursor that is still to be worked on: message or atom ids."""
+
+    layer: Layer
+    items: tuple[str, ...]
+    waiting: int  # the layer's totals after this event
+    parked: int
+
+
+class InputQueued(QueueChanged, frozen=True):
+    type = "input.queued"
+
+
+class InputParked(QueueChanged, frozen=True):
+    """It keeps failing, so no run takes it until it is queued again."""
+
+    type = "input.parked"
+
+
+class InputDequeued(QueueChanged, frozen=True):
+    type = "input.dequeued"
 
 
 class TimerStopped(Event, frozen=True):
@@ -75,6 +109,7 @@ class ModelCalled(Event, frozen=True):
     milliseconds: int
     input_tokens: int | None = None
     output_tokens: int | None = None
+    estimated: bool = False  # the endpoint gave no token counts
     guidance_id: str | None = None  # the memory prompt in effect, if any
     guidance_version: int = 0
     guidance_source: str = "system"

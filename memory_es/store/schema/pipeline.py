@@ -1,9 +1,9 @@
-"""Runs."""
+"""Runs, their model calls, and what they wait for."""
 
 import sqlalchemy as sa
 from sqlalchemy.dialects.postgresql import ARRAY
 
-from memory_es.store.schema.base import Id, Number, Time, column, index, table
+from memory_es.store.schema.base import Id, Number, Time, column, index, metadata, table
 
 runs = table(
     "derived.runs",
@@ -40,6 +40,20 @@ model_calls = table(
     column("messages", ARRAY(sa.Text)),
     column("atoms", ARRAY(sa.Text)),
     column("blocks", ARRAY(Number)),
+    sa.Index("model_calls_by_time", "at"),  # the token budget spans all profiles
+)
+
+queue = table(
+    "derived.queue",
+    ("layer", "item"),
+    column("layer", Id),
+    column("item", Id),
+    column("status", Id),  # waiting, parked or done
+    column("number", Number),  # the event that set the status, and the item's place in it
+    column("place", sa.Integer),
+    index("queue_in_order", "layer", "status", "number", "place", where="status <> 'done'"),
+    sa.Index("queue_parked", "layer", postgresql_where=sa.text("status = 'parked'")),
+    rows="upsert",
 )
 
 leases = table(
@@ -49,4 +63,18 @@ leases = table(
     column("run_id", Id),
     column("started", Number),
     column("until", Time),
+)
+
+pauses = sa.Table(
+    "pauses",
+    metadata,
+    sa.Column("scope", Id, primary_key=True),  # a layer, or "all"
+    column("extractor", Id),
+    column("reason", sa.Text),
+    column("failures", sa.Integer),
+    column("since", Time),
+    column("failed_at", Time),
+    column("until", Time),
+    column("probed_until", Time, null=True),  # while a run is trying the endpoint
+    schema="work",
 )

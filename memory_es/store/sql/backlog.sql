@@ -42,3 +42,43 @@ CROSS JOIN LATERAL (
     LIMIT %(limit)s
 ) m
 ORDER BY m.content;
+
+-- name: before
+-- A parked message would make its successors fail too.
+SELECT m.id, m.user_id, m.session_id, m.task_id, m.role, t.body, m.said_at, m.recorded_at, m.content
+FROM derived.messages m
+CROSS JOIN LATERAL (
+    SELECT body FROM log.texts WHERE profile_id = %(profile)s AND id = m.content LIMIT 1
+) t
+WHERE m.profile_id = %(profile)s AND m.user_id = %(user)s AND m.session_id = %(session)s
+  AND m.content < %(content)s AND m.until IS NULL AND m.extractable
+  AND NOT EXISTS (
+      SELECT FROM derived.queue
+      WHERE profile_id = %(profile)s AND layer = 'l1' AND item = m.id AND status = 'parked'
+  )
+ORDER BY m.content DESC
+LIMIT %(limit)s;
+
+-- name: read_ids
+SELECT m.id FROM derived.sessions s
+CROSS JOIN LATERAL (
+    SELECT id, content, min(said_at) OVER () AS began FROM derived.messages
+    WHERE profile_id = %(profile)s AND user_id = s.user_id AND session_id = s.session_id
+      AND content <= s.cursor AND until IS NULL AND extractable
+) m
+WHERE s.profile_id = %(profile)s
+ORDER BY m.began, s.last_message, m.content;
+
+-- name: overruled
+SELECT a.messages, (SELECT body FROM log.texts WHERE profile_id = %(profile)s AND id = a.content)
+FROM derived.atoms a
+WHERE a.profile_id = %(profile)s AND a.messages IS NOT NULL AND a.id = ANY (ARRAY(
+    SELECT b.id FROM derived.atoms b
+    WHERE b.profile_id = %(profile)s AND b.user_id = %(user)s AND b.version > 0
+      AND NOT EXISTS (SELECT FROM derived.runs WHERE profile_id = %(profile)s AND id = b.cause)
+));
+
+-- name: drawn_from
+SELECT id FROM derived.atoms
+WHERE profile_id = %(profile)s AND until IS NULL
+  AND messages && %(messages)s::text[] AND messages <@ %(messages)s::text[];

@@ -17,3 +17,7 @@ RETURNING until;
 
 -- name: lease
 SELECT until FROM work.leases WHERE profile_id = %(profile)s AND layer = %(layer)s AND run_id = %(run)s;
+
+-- name: tokens
+SELECT coalesce(sum(input_tokens), 0) + coalesce(sum(output_tokens), 0)
+FROM derived.model_calls WHERE at >= %(start)s;

@@ -1,0 +1,1 @@
+"""The extractor that asks a language model. The model proposes; this code checks."""

@@ -1,0 +1,111 @@
+"""Finding the JSON in a model's answer, and checking its shape."""
+
+import json
+import re
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from typing import Annotated, Any, ClassVar, Self, TypeVar
+
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    ValidationError,
+    model_validator,
+)
+
+from memory_es.domain.text import storable
+from memory_es.pipeline.model.endpoint import Failed
+
+MAX_FALSE_STARTS = 200
+MAX_PROBLEMS = 3
+
+T = TypeVar("T")
+
+_REASONING_TAG = re.compile(r"<(/?)(?:think|thinking|reasoning|thought)>", re.IGNORECASE)
+_START = re.compile(r'\{\s*"|\[\s*\{|^[ \t]*\[\s*\][ \t\r]*$', re.MULTILINE)
+_decoder = json.JSONDecoder(strict=False)
+
+
+class BadAnswer(Failed):
+    """Its message goes back to the model and into the log, so it quotes nothing."""
+
+
+def _clean(text: Any) -> Any:
+    return _without_reasoning(storable(text)).strip() if isinstance(text, str) else text
+
+
+def _has_words(text: str) -> str:
+    if not any(map(str.isalnum, text)):
+        raise ValueError("it has no words")
+    return text
+
+
+Text = Annotated[str, BeforeValidator(_clean)]
+Words = Annotated[Text, AfterValidator(_has_words)]
+Ids = Annotated[list[Text], BeforeValidator(lambda ids: [ids] if isinstance(ids, str) else ids)]
+
+
+class Shape(BaseModel):
+    model_config = ConfigDict(coerce_numbers_to_str=True)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _null_is_absent(cls, data: Any) -> Any:
+        return {k: v for k, v in data.items() if v is not None} if isinstance(data, dict) else data
+
+
+class Reply(Shape):
+    """A whole answer: an object with a list under `key`, or that list alone."""
+
+    key: ClassVar[str]
+
+    @classmethod
+    def parse(cls, text: str) -> Self:
+        values = list(_values(text))
+        objects = [value for value in values if isinstance(value, dict) and cls.key in value]
+        lists = [{cls.key: value} for value in values if isinstance(value, list)]
+        if not (found := objects or lists):
+            raise BadAnswer(f'the answer holds no JSON object with "{cls.key}"')
+        try:
+            return cls.model_validate(found[-1])
+        except ValidationError as error:
+            problems = (
+                f"{'.'.join(map(str, problem['loc']))}: {problem['msg']}"
+                for problem in error.errors()[:MAX_PROBLEMS]
+            )
+            raise BadAnswer("the answer has the wrong shape: " + "; ".join(problems)) from None
+
+
+def known(ids: list[str], shown: Mapping[str, T]) -> list[T]:
+    """What these ids stand for. Those that the model made up stand for nothing."""
+    return [shown[id] for id in dict.fromkeys(map(str.lower, ids)) if id in shown]
+
+
+def _values(text: str) -> Iterator[object]:
+    """The outermost JSON objects and lists of objects that are not part of any reasoning."""
+    with suppress(ValueError, RecursionError):
+        yield _decoder.decode(text)
+        return
+    text, position, false_starts = _without_reasoning(text), 0, 0
+    while false_starts < MAX_FALSE_STARTS and (start := _START.search(text, position)):
+        try:
+            value, position = _decoder.raw_decode(text, start.end() - len(start[0].lstrip()))
+            yield value
+        except json.JSONDecodeError as error:  # what lies inside a broken value is not an answer
+            position, false_starts = max(error.pos, start.end()), false_starts + 1
+        except (ValueError, RecursionError):
+            return
+
+
+def _without_reasoning(text: str) -> str:
+    """Some chat templates put the opening tag into the prompt, and a cut answer never closes."""
+    kept: list[str] = []
+    start: int | None = 0
+    for tag in _REASONING_TAG.finditer(text):
+        if tag[1]:
+            kept, start = kept if start is None else [], tag.end()
+        elif start is not None:
+            kept, start = [*kept, text[start : tag.start()]], None
+    return "".join(kept) + ("" if start is None else text[start:])

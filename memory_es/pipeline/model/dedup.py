@@ -1,0 +1,133 @@
+"""L1: asking how new facts relate to the user's similar atoms. In doubt, a fact is stored."""
+
+from collections.abc import Mapping, Sequence
+from datetime import datetime
+from typing import Annotated, NamedTuple
+
+from pydantic import Field
+
+from memory_es.domain.atoms import Atom
+from memory_es.domain.masking import mask
+from memory_es.domain.messages import Message
+from memory_es.pipeline.extractor import Fact
+from memory_es.pipeline.model.answers import BadAnswer, Ids, Reply, Shape, Text, known
+from memory_es.pipeline.model.consultation import Consultation
+from memory_es.pipeline.model.endpoint import TooMuch
+from memory_es.pipeline.model.facts import MAX_FACT_CHARS, local_time
+from memory_es.pipeline.model.questions import Question, as_json, tokens
+from memory_es.pipeline.repeats import gist
+from memory_es.search import similar_atoms
+
+CANDIDATES = 5
+
+
+class Decision(Shape):
+    fact: Text
+    action: Text = "store"
+    atoms: Ids = Field(default_factory=list)
+    text: Annotated[Text, Field(max_length=MAX_FACT_CHARS)] = ""
+
+
+class Decisions(Reply):
+    key = "decisions"
+
+    decisions: list[Decision]
+
+
+class Case(NamedTuple):
+    fact: Fact
+    said_at: datetime
+    similar: list[Atom]
+
+
+async def reconcile(
+    model: Consultation, facts: Sequence[Fact], messages: Sequence[Message]
+) -> list[Fact]:
+    run, user = model.run, messages[0].user
+    times = {message.id: message.said_at for message in [*run.notes.earlier, *messages]}
+    former, settled, cases = run.notes.former or set(), [], []
+    for fact in facts:
+        limit = CANDIDATES + len(former)
+        found = await similar_atoms(run.store, run.head, user, fact.content, limit)
+        similar = [atom for atom in found if atom.id not in former][:CANDIDATES]
+        if similar and gist(fact.content) not in {gist(atom.content) for atom in found}:
+            cases.append(Case(fact, max(times[id] for id in fact.messages), similar))
+        else:
+            settled.append(fact)  # the run drops it if it is a repeat word for word
+    # The facts' words may come from any message that the first call was shown.
+    return settled + (await _decide(model, cases, list(times)) if cases else [])
+
+
+async def _decide(model: Consultation, cases: Sequence[Case], messages: list[str]) -> list[Fact]:
+    question = _question(model, cases, messages)
+    try:
+        if tokens(as_json(question.data)) <= model.room("dedup"):
+            return await model.ask(question)
+    except BadAnswer:
+        return [case.fact for case in cases]
+    except TooMuch:
+        pass
+    if half := len(cases) // 2:
+        first = await _decide(model, cases[:half], messages)
+        return first + await _decide(model, cases[half:], messages)
+    return [cases[0].fact]
+
+
+def _question(
+    model: Consultation, cases: Sequence[Case], messages: list[str]
+) -> Question[list[Fact]]:
+    settings, by_id = model.run.settings, {f"f{n}": case for n, case in enumerate(cases, 1)}
+    atoms = {atom.id: atom for case in cases for atom in case.similar}
+    names = {id: f"a{n}" for n, id in enumerate(atoms, 1)}
+
+    def read(answer: str) -> list[Fact]:
+        decisions = {d.fact.lower(): d for d in Decisions.parse(answer).decisions}
+        outcomes = (
+            _outcome(case, decisions.get(id), {names[atom.id]: atom for atom in case.similar})
+            for id, case in by_id.items()
+        )
+        return [fact for fact in outcomes if fact]
+
+    data = {
+        "atoms": [
+            {
+                "id": names[id],
+                "time": local_time(_as_of(atom), settings),
+                "text": mask(atom.content),
+            }
+            for id, atom in atoms.items()
+        ],
+        "facts": [
+            {
+                "id": id,
+                "time": local_time(case.said_at, settings),
+                "text": mask(case.fact.content),
+                "similar": [names[atom.id] for atom in case.similar],
+            }
+            for id, case in by_id.items()
+        ],
+    }
+    return Question("dedup", data, read, cases[0].similar[0].user, messages, list(atoms))
+
+
+def _outcome(case: Case, decision: Decision | None, similar: Mapping[str, Atom]) -> Fact | None:
+    fact, targets = case.fact, tuple(known(decision.atoms, similar)) if decision else ()
+    if not (decision and targets and similar.keys() >= set(map(str.lower, decision.atoms))):
+        return fact
+    newer = [atom for atom in targets if _as_of(atom) > case.said_at]
+    match decision.action.lower():
+        case "skip":
+            return None
+        case "supersede" | "update":  # what was said later is not outdated by what was said before
+            return None if newer else fact._replace(replaces=targets)
+        case "merge" if any(atom.version for atom in newer):  # a person's correction stands
+            return None
+        case "merge" if any(map(str.isalnum, decision.text)):
+            weights = [(a.weight, a.priority) for a in targets if fact.priority >= 0]
+            _, priority = max([(fact.priority, fact.priority), *weights])
+            return fact._replace(content=decision.text, priority=priority, replaces=targets)
+    return fact
+
+
+def _as_of(atom: Atom) -> datetime:
+    return atom.updated_at if atom.version else atom.said_at

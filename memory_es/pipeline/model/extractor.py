@@ -1,0 +1,65 @@
+"""The three layers behind the extractor interface."""
+
+from collections.abc import Callable, Sequence
+from contextlib import AbstractAsyncContextManager
+from functools import partial
+
+from memory_es.domain.atoms import Atom
+from memory_es.domain.events import Layer
+from memory_es.domain.messages import Message
+from memory_es.domain.workbench import Workbench
+from memory_es.pipeline.extractor import Fact, Limits, Line, Sources
+from memory_es.pipeline.model import dedup, facts, portrait, scenes
+from memory_es.pipeline.model.consultation import Consultation, Model
+from memory_es.pipeline.model.endpoint import Down, Failed
+from memory_es.pipeline.model.questions import Question
+from memory_es.pipeline.run import Run
+from memory_es.settings import Settings
+
+MOST_MESSAGES = 100
+
+CONTROLS: dict[Layer, Callable[[Settings], Question[object]]] = {
+    "l1": facts.control,
+    "l2": scenes.control,
+    "l3": portrait.control,
+}
+
+
+class ModelExtractor:
+    def __init__(self, settings: Settings) -> None:
+        self._model = Model(settings)
+        self.name = self._model.name
+        self.limits = Limits(
+            sessions=1,
+            messages=min(settings.extraction.max_memories_per_session, MOST_MESSAGES),
+            atoms=8 * scenes.ATOMS_PER_CALL,
+            runs=settings.llm.concurrency,
+            earlier=facts.EARLIER,
+            call_seconds=settings.llm.timeout_ms / 1000,
+        )
+
+    async def extract(self, run: Run, messages: Sequence[Message]) -> list[Fact]:
+        async with self._consult(run) as model:
+            found = await facts.extract(model, messages)
+            if run.settings.extraction.enable_dedup or run.notes.former is not None:
+                return await dedup.reconcile(model, found, messages)
+            return found
+
+    async def consolidate(self, run: Run, bench: Workbench, atoms: Sequence[Atom]) -> bool:
+        async with self._consult(run) as model:
+            return await scenes.consolidate(model, bench, atoms)
+
+    async def portray(self, run: Run, sources: Sources) -> list[Line]:
+        async with self._consult(run) as model:
+            return await portrait.portray(model, sources)
+
+    async def check(self, run: Run) -> str | None:
+        """What is wrong, judging by the control question of the run's layer."""
+        try:
+            await Consultation(self._model, run).ask(CONTROLS[run.layer](run.settings))
+        except (Down, Failed) as problem:
+            return str(problem)
+        return None
+
+    def _consult(self, run: Run) -> AbstractAsyncContextManager[Consultation]:
+        return Consultation(self._model, run).blaming(partial(CONTROLS[run.layer], run.settings))

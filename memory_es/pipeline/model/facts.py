@@ -1,0 +1,127 @@
+"""L1: asking for the facts in messages."""
+
+import re
+from collections.abc import Sequence
+from datetime import UTC, datetime
+from typing import Annotated, Any
+
+from msgspec.structs import replace
+from pydantic import Field, ValidatorFunctionWrapHandler, WrapValidator
+
+from memory_es.domain.messages import Message
+from memory_es.domain.wrappers import strip_wrappers
+from memory_es.pipeline.extractor import Fact
+from memory_es.pipeline.model.answers import BadAnswer, Ids, Reply, Shape, Text, Words, known
+from memory_es.pipeline.model.consultation import Consultation
+from memory_es.pipeline.model.portions import Piece, in_portions
+from memory_es.pipeline.model.questions import Question
+from memory_es.settings import Settings
+
+MAX_FACT_CHARS = 2000
+MAX_TOPIC_CHARS = 100
+EARLIER = 4  # messages, shown as context
+EARLIER_CHARS = 400
+DEFAULT_PRIORITY = 50
+TYPES = {  # the first stands in for one that the model makes up
+    "chat": ("episodic", "persona", "instruction"),
+    "code": ("work_fact", "work_task", "work_method", "work_artifact"),
+}
+ABOUT_THE_USER = ("persona", "instruction")
+
+_COMMAND = re.compile(r"/[\w:-]+(\s|$)")
+
+
+def _or_default(value: Any, validate: ValidatorFunctionWrapHandler) -> Any:
+    try:
+        return validate(value)
+    except ValueError:
+        return DEFAULT_PRIORITY
+
+
+class Stated(Shape):
+    text: Annotated[Words, Field(max_length=MAX_FACT_CHARS)]
+    sources: Ids
+    type: Text = ""
+    priority: Annotated[float, Field(ge=-1, le=100), WrapValidator(_or_default)] = DEFAULT_PRIORITY
+    topic: Text = ""
+
+
+class Facts(Reply):
+    key = "facts"
+
+    facts: list[Stated]
+
+
+async def extract(model: Consultation, messages: Sequence[Message]) -> list[Fact]:
+    settings, facts = model.run.settings, list[Fact]()
+    earlier, new = _spoken(model.run.notes.earlier), _spoken(messages)
+    if settings.prompt_mode == "chat" and not any(message.role == "user" for message in new):
+        return facts
+
+    async def ask(portion: Sequence[Piece[Message]], spare: int) -> None:
+        before = [*earlier, *new[: new.index(portion[0].of)]][-EARLIER:]
+        context = [Piece(message, message.content[-EARLIER_CHARS:]) for message in before]
+        while sum(piece.size for piece in context) > spare:
+            del context[0]
+        facts.extend(await model.ask(_question(settings, context, portion)))
+
+    await in_portions([Piece(m, m.content) for m in new], model.room("l1"), ask, share=0.8)
+    return facts
+
+
+def control(settings: Settings) -> Question[list[Fact]]:
+    at, text = datetime(2025, 1, 6, tzinfo=UTC), "Our team meets every Monday at nine."
+    message = Message("", "", "", "", "user", text, at, at, 0)
+    question = _question(settings, [], [Piece(message, text)])
+    return Question(question.purpose, question.data, question.read)
+
+
+def local_time(moment: datetime, settings: Settings) -> str:
+    """With its weekday, which models get wrong when they work it out."""
+    zone = settings.extraction.time_zone if 1 < moment.year < 9999 else UTC
+    local = moment.astimezone(zone)
+    return f"{local.isoformat(timespec='minutes')} {local:%A}"
+
+
+def _spoken(messages: Sequence[Message]) -> list[Message]:
+    """Without what the host added, commands to it, and bare symbols."""
+    stripped = (replace(message, content=strip_wrappers(message.content)) for message in messages)
+    return [
+        m for m in stripped if any(map(str.isalnum, m.content)) and not _COMMAND.match(m.content)
+    ]
+
+
+def _question(
+    settings: Settings, earlier: Sequence[Piece[Message]], new: Sequence[Piece[Message]]
+) -> Question[list[Fact]]:
+    ids = {f"m{n}": piece for n, piece in enumerate(new, 1)}
+    context = {f"e{n}": piece for n, piece in enumerate(earlier, 1)}
+    shown, types = context | ids, TYPES[settings.prompt_mode]
+
+    def listed(pieces: dict[str, Piece[Message]]) -> list[dict[str, str]]:
+        return [
+            {
+                "id": id,
+                "speaker": piece.of.role,
+                "time": local_time(piece.of.said_at, settings),
+                "text": piece.text,
+            }
+            for id, piece in pieces.items()
+        ]
+
+    def read(answer: str) -> list[Fact]:
+        facts = []
+        for at, stated in enumerate(Facts.parse(answer).facts):
+            if not (sources := [piece.of for piece in known(stated.sources, shown)]):
+                raise BadAnswer(f"facts.{at}.sources names no message that was given")
+            kind = stated.type.lower() if stated.type.lower() in types else types[0]
+            is_hearsay = kind in ABOUT_THE_USER and all(m.role != "user" for m in sources)
+            if known(stated.sources, ids) and not is_hearsay:
+                messages = tuple(dict.fromkeys(message.id for message in sources))
+                topic = stated.topic[:MAX_TOPIC_CHARS]
+                facts.append(Fact(stated.text, kind, round(stated.priority), messages, topic))
+        return facts
+
+    zone = settings.extraction.time_zone.key
+    data = {"time_zone": zone, "earlier": listed(context), "messages": listed(ids)}
+    return Question("l1", data, read, new[0].of.user, [piece.of.id for piece in shown.values()])

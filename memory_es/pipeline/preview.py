@@ -1,0 +1,73 @@
+"""What the next L2 run would change, without changing it."""
+
+import difflib
+from typing import Literal, NamedTuple
+
+from typing_extensions import TypedDict
+
+from memory_es.domain.draft import Draft
+from memory_es.domain.scenes import Scene
+from memory_es.domain.workbench import InvalidEdit, Workbench
+from memory_es.pipeline import l2
+from memory_es.pipeline.extractor import Extractor
+from memory_es.pipeline.run import EndpointDown, Run, Unusable
+from memory_es.pipeline.runner import PIPELINE, Outcome, record_calls
+from memory_es.store.transaction import Change, Origin
+
+UNUSED_TEXT_IDS = 1 << 62  # the draft is thrown away
+
+
+class SceneChange(TypedDict):
+    path: str
+    change: Literal["created", "updated", "removed"]
+    summary: str
+    diff: str
+
+
+class Preview(NamedTuple):
+    outcome: Outcome
+    changes: list[SceneChange]
+
+
+async def preview(run: Run, extractor: Extractor) -> Preview:
+    """`run` is not in the log. Only its model calls get there, since they cost tokens."""
+
+    async def decide(change: Change) -> None:
+        record_calls(change, run)
+
+    try:
+        if (proposal := await l2.propose(run, extractor)) is None:
+            return Preview(Outcome(run.id, "skipped"), [])
+        changes = await _changes(run, proposal.bench)
+        more = proposal.more or bool(proposal.share.left)
+        return Preview(Outcome(run.id, "completed", more), changes)
+    except (EndpointDown, Unusable, InvalidEdit) as error:
+        return Preview(Outcome(run.id, "failed", error=str(error)), [])
+    finally:
+        if run.notes.calls:
+            await run.store.write(run.head.profile, Origin(PIPELINE, run.id), decide)
+
+
+async def _changes(run: Run, bench: Workbench) -> list[SceneChange]:
+    shelves = run.store.shelves(run.head)
+    shelf, draft = (
+        await shelves.current(),
+        Draft(run.head.state, UNUSED_TEXT_IDS, run.store.clock()),
+    )
+    bench.commit(draft, shelf)
+    changes = []
+    for new in draft.scenes:
+        entry = shelf.get(new.entry.path)
+        changes.append(_compare(await shelves.scene(entry) if entry else None, new))
+    return changes
+
+
+def _compare(old: Scene | None, new: Scene) -> SceneChange:
+    path = new.entry.path
+    before, after = ([block.text for block in s.blocks] if s else [] for s in (old, new))
+    return {
+        "path": path,
+        "change": "removed" if new.entry.removed else "updated" if old else "created",
+        "summary": new.entry.summary.text,
+        "diff": "\n".join(difflib.unified_diff(before, after, path, path, lineterm="")),
+    }
