@@ -9,6 +9,7 @@ from pydantic import (
     BeforeValidator,
     ConfigDict,
     Field,
+    PlainSerializer,
     PlainValidator,
     StringConstraints,
     model_validator,
@@ -73,12 +74,15 @@ def _not_root(path: str) -> str:
 
 
 STORABLE = BeforeValidator(_storable)  # after the constraints, so that they reach the schema
+AS_TEXT = PlainSerializer(str, when_used="json")  # for the fingerprint of a request
 NUMERIC = BeforeValidator(_not_a_boolean)
 
 Id = Annotated[str, StringConstraints(min_length=1, max_length=MAX_ID_CHARS, pattern=r"^[^\x00]*$")]
-Time = Annotated[datetime, PlainValidator(_time, json_schema_input_type=datetime)]
+Time = Annotated[datetime, PlainValidator(_time, json_schema_input_type=datetime), AS_TEXT]
 EndTime = Annotated[Time, AfterValidator(through)]
-AsOf = Annotated[int | datetime, PlainValidator(_as_of, json_schema_input_type=int | datetime)]
+AsOf = Annotated[
+    int | datetime, PlainValidator(_as_of, json_schema_input_type=int | datetime), AS_TEXT
+]
 Number = Annotated[int, Field(ge=0, le=MAX_NUMBER), NUMERIC]
 Version = Annotated[int, Field(ge=0, lt=2**31), NUMERIC, BeforeValidator(_without_v)]
 Limit = Annotated[int, Field(ge=1, le=100), NUMERIC]

@@ -5,6 +5,7 @@ import subprocess
 import sys
 
 from memory_es.operations.table import OPERATIONS
+from scripts.generate_routes import PAGE, page
 
 CHECKS = (
     "not_a_server_error",
@@ -40,3 +41,7 @@ def test_schemathesis_finds_no_error_and_no_answer_outside_the_schema(installati
     print(done.stdout)
     assert done.returncode == 0, done.stderr
     assert f"Tested: {sum(map(len, paths.values()))}\n" in done.stdout
+
+
+def test_the_api_reference_lists_every_route_as_it_is():
+    assert PAGE.read_text() == page(), "run python -m scripts.generate_routes"

@@ -17,12 +17,15 @@ async def both(memory, start):
     return send
 
 
+@pytest.mark.filterwarnings("error::UserWarning")
 async def test_ten_concurrent_retries_store_one_copy_and_get_one_answer(memory, both, clock):
     (message,) = await memory.say("Tea is served")
     await memory.generate("l1")
     (atom,) = await memory.atoms()
     writes = {
-        "conversation/add": {"messages": [{"role": "user", "content": "once"}]},
+        "conversation/add": {
+            "messages": [{"role": "user", "content": "once", "timestamp": "2024-05-01T10:00:00Z"}]
+        },
         "conversation/delete": {"message_ids": [message]},
         "atomic/update": {"id": atom["id"], "content": "Coffee", "expected_version": 0},
         "atomic/delete": {"ids": [atom["id"]]},
