@@ -2,14 +2,20 @@
 
 Every user holds a shared lock on `users.lock`. The first starts the server, and the last to leave
 stops it. A process that is killed leaves it running, and the next one takes it over.
+
+It listens on a private socket. While there are reporting logins, it also listens on a loopback
+port, for them alone.
 """
 
 import fcntl
 import hashlib
+import logging
 import os
 import pwd
+import random
 import shutil
 import signal
+import socket
 import stat
 import subprocess
 import time
@@ -27,6 +33,13 @@ from memory_es.store.binaries import find_binaries
 from memory_es.store.locks import exclusive, try_exclusive
 
 OWNER = "memory_es_owner"
+READERS = "memory_es_readers"  # the role whose members may come in by TCP
+LOOPBACK = "127.0.0.1"
+ACCESS = f"""\
+local all all scram-sha-256
+host postgres +{READERS} {LOOPBACK}/32 scram-sha-256
+"""
+PORTS = range(15000, 32768)  # below those that the system hands out to other programs
 START_SECONDS = 300  # crash recovery can take a while
 STOP_SECONDS = 60
 OPTIONS = {
@@ -42,6 +55,8 @@ OPTIONS = {
     "log_min_error_statement": "panic",
 }
 
+log = logging.getLogger(__name__)
+
 
 class EmbeddedPostgres:
     def __init__(self, data_dir: DataDir) -> None:
@@ -52,6 +67,7 @@ class EmbeddedPostgres:
         # Socket paths are limited to about 100 bytes. The name is stable but cannot be guessed.
         tag = hashlib.sha256(os.fsencode(self._home) + self.password.encode()).hexdigest()[:16]
         self.socket_dir = Path("/tmp") / f"memory-es-{tag}"
+        self._port_file = self._home / "postgres.port"
         self._users: IO[str] | None = None
         self._child: subprocess.Popen[bytes] | None = None
 
@@ -93,6 +109,31 @@ class EmbeddedPostgres:
                     attempts += 1
                     self._launch()
                 time.sleep(0.005)
+
+    @property
+    def port(self) -> int | None:
+        """The loopback port, which stays the same across restarts."""
+        try:
+            return int(self._port_file.read_text())
+        except (FileNotFoundError, ValueError):
+            return None
+
+    def open_port(self, wanted: int | None = None) -> int:
+        """Listen on loopback too. PostgreSQL takes a new address only by restarting."""
+        with exclusive(self._home / "control.lock"):
+            port = wanted or self.port or _free_port()
+            listening = self._pid_file()[3:6:2] == [str(port), LOOPBACK]
+            if not (listening or _is_free(port)):
+                raise SetupError(f"port {port} is in use; choose another with --port")
+            self._port_file.write_text(f"{port}\n")
+            if not listening:
+                self._stop()
+        self.ensure_running()
+        return port
+
+    def forget_port(self) -> None:
+        """From the next start on, there is only the private socket."""
+        self._port_file.unlink(missing_ok=True)
 
     def postmaster(self) -> psutil.Process | None:
         """The running server. After a power cut the recorded id may be another program's."""
@@ -144,11 +185,26 @@ class EmbeddedPostgres:
             ) from None
         self._make_private(self.socket_dir)
         (self.cluster / "postmaster.pid").unlink(missing_ok=True)
-        for stale in self.socket_dir.glob(".s.PGSQL.*"):
-            stale.unlink()
-        options = [f"--{name}={value}" for name, value in OPTIONS.items()]
+        self._remove_sockets()
+        options = [f"--{name}={value}" for name, value in (OPTIONS | self._tcp()).items()]
         postgres = find_binaries(major) / "postgres"
         self._child = self._spawn(postgres, self.cluster, ["-k", str(self.socket_dir), *options])
+
+    def _tcp(self) -> dict[str, str]:
+        """Prepare to listen on the port, if there is one, and return the options for it."""
+        if (port := self.port) is None:
+            return {}
+        if not _is_free(port):
+            log.warning("port %d is in use, so reporting logins cannot connect", port)
+            return {}
+        (self.cluster / "pg_hba.conf").write_text(ACCESS)
+        if str(port) != OPTIONS["port"]:  # a socket is named after the port; ours keeps its name
+            (self.socket_dir / f".s.PGSQL.{OPTIONS['port']}").symlink_to(f".s.PGSQL.{port}")
+        return {"listen_addresses": LOOPBACK, "port": str(port)}
+
+    def _remove_sockets(self) -> None:
+        for stale in self.socket_dir.glob(".s.PGSQL.*"):
+            stale.unlink()
 
     def _stop(self) -> None:
         if process := self.postmaster():
@@ -160,16 +216,17 @@ class EmbeddedPostgres:
             with suppress(subprocess.TimeoutExpired):
                 self._child.wait(1)
         with suppress(OSError):
+            self._remove_sockets()
             self.socket_dir.rmdir()
 
     def _spawn(self, program: Path, cluster: Path, args: list[str]) -> "subprocess.Popen[bytes]":
         account = self._account
-        with (self._home / "postgres.log").open("ab") as log, self._handle(cluster) as (path, fds):
+        with (self._home / "postgres.log").open("ab") as out, self._handle(cluster) as (path, fds):
             return subprocess.Popen(
                 [program, "-D", path, *args],
                 stdin=subprocess.DEVNULL,
-                stdout=log,
-                stderr=log,
+                stdout=out,
+                stderr=out,
                 cwd="/",
                 env={"PATH": os.defpath, "LC_ALL": "C"},
                 pass_fds=fds,
@@ -206,9 +263,20 @@ class EmbeddedPostgres:
             os.chown(folder, account.pw_uid, account.pw_gid)
 
     def _failure(self, what: str) -> SetupError:
-        log = self._home / "postgres.log"
-        last = log.read_text(errors="replace").strip().splitlines()[-3:]
-        return SetupError(f"the embedded PostgreSQL {what}: {' / '.join(last)} (see {log})")
+        file = self._home / "postgres.log"
+        last = file.read_text(errors="replace").strip().splitlines()[-3:]
+        return SetupError(f"the embedded PostgreSQL {what}: {' / '.join(last)} (see {file})")
+
+
+def _is_free(port: int) -> bool:
+    with suppress(OSError), socket.create_server((LOOPBACK, port)):
+        return True
+    return False
+
+
+def _free_port() -> int:
+    """At random, since the cluster of another data directory may be stopped just now."""
+    return next(filter(_is_free, random.sample(PORTS, len(PORTS))))
 
 
 def _account(cluster: Path) -> pwd.struct_passwd | None:

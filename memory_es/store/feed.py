@@ -5,29 +5,47 @@ committed notes to `work.feed`, numbered. Positions therefore become visible in 
 transaction only gets a later one.
 """
 
+from collections.abc import Iterable
 from typing import NamedTuple
 
-from memory_es.store.database import Database, sql
+import psycopg
+
+from memory_es.domain.profile import Profile
+from memory_es.store.database import Database, array, away, sql
 
 
 class Move(NamedTuple):
     position: int
     profile_id: str
-    first: int  # event numbers, both included
+    first: int  # event numbers, both included; a replay's move is empty
     last: int
 
 
 async def advance(db: Database) -> int:
-    """Sequence the waiting notes, unless another process is at it. Returns the last position."""
+    """Sequence the waiting notes. The position returned covers all that was committed before."""
     ((waiting, position),) = await db.fetch(sql("feed.peek"))
     if waiting:
-        async with db.transaction() as connection:
-            if (await connection.fetch(sql("feed.claim")))[0][0]:
+        try:
+            async with db.connect() as connection:
                 await connection.run(sql("feed.sequence"))
-            ((_, position),) = await connection.fetch(sql("feed.peek"))
+                ((_, position),) = await connection.fetch(sql("feed.peek"))
+        except psycopg.OperationalError as error:
+            raise away() from error
     return int(position)
 
 
 async def after(db: Database, position: int, limit: int) -> list[Move]:
     rows = await db.fetch(sql("feed.after"), {"position": position, "limit": limit})
     return [Move(*row) for row in rows]
+
+
+async def profiles(db: Database, ids: Iterable[str]) -> dict[str, Profile]:
+    """By id, less the system stream."""
+    rows = await db.fetch(sql("feed.profiles"), {"ids": array(ids)})
+    return {row[0]: Profile(*row[1:]) for row in rows}
+
+
+async def seals(db: Database, positions: Iterable[int]) -> dict[int, bytes]:
+    """For each position, bytes that tell this history from any other that has that position."""
+    rows = await db.fetch(sql("feed.seals"), {"positions": array(positions)})
+    return {position: seal or b"" for position, seal in rows}

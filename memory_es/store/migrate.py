@@ -1,6 +1,7 @@
 """Bringing a database up to date, and giving the server a login that cannot rewrite the log."""
 
 import secrets
+from collections.abc import Callable
 from importlib.resources import files
 from pathlib import Path
 from typing import Any
@@ -22,6 +23,7 @@ MIGRATIONS = next(
 REVISIONS = sorted(path.name.split("_")[0] for path in (MIGRATIONS / "versions").glob("[0-9]*.py"))
 
 Owner = psycopg.Connection[Any]
+Login = dict[str, str]  # user and password
 
 
 def libpq_url(url: str) -> str:
@@ -77,9 +79,18 @@ def _prepare(db: Owner, conninfo: str, server_role: str | None) -> dict[str, Any
         upgrade(conninfo)
     if db.execute(sql("setup.is_owner")).fetchall() != [(True,)]:
         return {}
-    login = {} if server_role else _server_login(db)
-    role = Identifier(server_role or login["user"])
-    db.execute(SQL(sql("setup.grants", role="{role}")).format(role=role))
+    return admit_server(db, server_role)
+
+
+def admit_server(db: Owner, server_role: str | None = None) -> Login:
+    """Give the server's rights to that role, or else to one of our own, which is returned."""
+    login = {} if server_role else kept_login(db, "server", _new_server_login)
+    role = server_role or login["user"]
+    run_for(db, "setup.grants", role)
+    for (function,) in db.execute(sql("setup.withdrawn_locks"), {"role": role}).fetchall():
+        db.execute(
+            SQL("GRANT EXECUTE ON FUNCTION {} TO {}").format(SQL(function), Identifier(role))
+        )
     return login
 
 
@@ -103,18 +114,31 @@ def upgrade(conninfo: str) -> None:
         raise SetupError(f"cannot migrate the database: {error.orig}") from None
 
 
-def _server_login(db: Owner) -> dict[str, str]:
+def kept_login(db: Owner, purpose: str, make: Callable[[Owner], Login]) -> Login:
     """Roles belong to a cluster, not a database, so a restored dump gets a new one here."""
-    if found := db.execute(sql("setup.login")).fetchone():
+    if found := db.execute(sql("setup.login"), {"purpose": purpose}).fetchone():
         return {"user": found[0], "password": found[1]}
-    role, password = f"memory_es_server_{secrets.token_hex(4)}", secrets.token_urlsafe(32)
+    login = make(db)
+    db.execute(sql("setup.keep_login"), login | {"purpose": purpose})
+    return login
+
+
+def new_login(db: Owner, kind: str) -> Login:
+    """Every role can read the names of all others, so a name says nothing of whose it is."""
+    role, password = f"memory_es_{kind}_{secrets.token_hex(4)}", secrets.token_urlsafe(32)
     verifier = db.pgconn.encrypt_password(password.encode(), role.encode(), b"scram-sha-256")
     create = SQL("CREATE ROLE {} LOGIN PASSWORD {}")
     db.execute(create.format(Identifier(role), Literal(verifier.decode())))
-    db.execute(
-        SQL("GRANT CONNECT, TEMP ON DATABASE {} TO {}").format(
-            *map(Identifier, (db.info.dbname, role))
-        )
-    )
-    db.execute(sql("setup.keep_login"), {"role": role, "password": password})
     return {"user": role, "password": password}
+
+
+def run_for(db: Owner, statement: str, role: str) -> None:
+    """Run named statements in which `{role}` and `{database}` stand for names."""
+    template = SQL(sql(statement, role="{role}", database="{database}"))
+    db.execute(template.format(role=Identifier(role), database=Identifier(db.info.dbname)))
+
+
+def _new_server_login(db: Owner) -> Login:
+    login = new_login(db, "server")
+    run_for(db, "setup.admit", login["user"])
+    return login

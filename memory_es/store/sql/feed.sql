@@ -1,10 +1,11 @@
 -- name: peek
 SELECT EXISTS (SELECT FROM work.moves), (SELECT coalesce(max(position), 0) FROM work.feed);
 
--- name: claim
-SELECT pg_try_advisory_xact_lock(hashtextextended('memory-es sequencer', 0));
-
 -- name: sequence
+-- Sent as one message, which is one transaction, so a stopped process never holds the lock. The
+-- last statement takes its snapshot after the wait, and sees what the previous holder numbered.
+SET LOCAL lock_timeout = '5s';
+SELECT pg_advisory_xact_lock(hashtextextended('memory-es sequencer', 0));
 WITH taken AS (DELETE FROM work.moves RETURNING profile_id, first, last)
 INSERT INTO work.feed (position, profile_id, first, last)
 SELECT (SELECT coalesce(max(position), 0) FROM work.feed) + row_number() OVER (),
@@ -17,3 +18,13 @@ SELECT position, profile_id, first, last FROM work.feed
 WHERE position > %(position)s
 ORDER BY position
 LIMIT %(limit)s;
+
+-- name: profiles
+SELECT profile_id, instance, team, agent, personal FROM log.streams
+WHERE profile_id = ANY (%(ids)s::uuid[]) AND instance <> '';
+
+-- name: seals
+SELECT position,
+       (SELECT substr(hash, 1, 8) FROM log.events e WHERE e.profile_id = f.profile_id AND e.number = f.last)
+FROM work.feed f
+WHERE position = ANY (%(positions)s::bigint[]);

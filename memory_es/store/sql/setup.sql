@@ -7,14 +7,24 @@ SELECT pg_has_role(nspowner, 'USAGE') FROM pg_namespace WHERE nspname = 'log';
 
 -- name: login
 SELECT role, password FROM private.logins
-WHERE purpose = 'server' AND role IN (SELECT rolname FROM pg_roles);
+WHERE purpose = %(purpose)s AND role IN (SELECT rolname FROM pg_roles);
 
 -- name: keep_login
-INSERT INTO private.logins VALUES ('server', %(role)s, %(password)s)
+INSERT INTO private.logins VALUES (%(purpose)s, %(user)s, %(password)s)
 ON CONFLICT (purpose) DO UPDATE SET role = excluded.role, password = excluded.password;
 
+-- name: withdrawn_locks
+-- See logins.confine. A dump carries what that did into other clusters.
+SELECT oid::regprocedure::text FROM pg_proc
+WHERE pronamespace = 'pg_catalog'::regnamespace AND proname ~ '^pg_(try_)?advisory_'
+  AND NOT has_function_privilege(%(role)s, oid, 'EXECUTE');
+
+-- name: admit
+GRANT CONNECT, TEMP ON DATABASE {database} TO {role};
+
 -- name: grants
-GRANT USAGE ON SCHEMA log, derived, work TO {role};
+GRANT USAGE ON SCHEMA log, derived, work, reporting TO {role};
+GRANT SELECT ON ALL TABLES IN SCHEMA reporting TO {role};
 GRANT SELECT ON public.alembic_version TO {role};
 GRANT SELECT, INSERT ON log.events TO {role};
 GRANT SELECT, INSERT, DELETE ON log.texts TO {role};

@@ -1,0 +1,1 @@
+"""SQL reporting: read-only logins, ad hoc queries and the shipped reports."""

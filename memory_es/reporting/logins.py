@@ -1,0 +1,115 @@
+"""Database logins that can read the reporting views and nothing else.
+
+Each is a role of its own. The views look up the session's login in `scoping.logins`, so nothing
+that a session can set widens what it sees.
+"""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from datetime import datetime
+from typing import NamedTuple
+from urllib.parse import quote, urlencode
+
+import psycopg
+from psycopg.conninfo import conninfo_to_dict, make_conninfo
+
+from memory_es.domain.errors import Conflict, NotFound, SetupError
+from memory_es.store import embedded, migrate
+from memory_es.store.database import sql
+from memory_es.store.migrate import Login, Owner
+
+_SHARED_OPTIONS = ("sslmode", "sslrootcert", "channel_binding")  # an owner's certificate is not
+
+
+class Reader(NamedTuple):
+    name: str
+    role: str
+    instance: str | None  # None for all
+    team: str | None
+    created_at: datetime
+
+
+@contextmanager
+def as_owner(conninfo: str) -> Iterator[Owner]:
+    """One transaction on an up-to-date database."""
+    migrate.prepare(conninfo)
+    with migrate.connect(conninfo) as db:
+        try:
+            if not db.execute(sql("logins.standing")).fetchall()[0][0]:
+                raise SetupError(
+                    "this needs the URL of the database's owner in MEMORY_ES_DATABASE_URL; "
+                    "`sql` and `report` also take that of a reporting login"
+                )
+            db.execute(sql("setup.lock"))
+            db.execute(sql("logins.forget_lost"))
+            yield db
+        except psycopg.Error as error:
+            reason = error.diag.message_primary or type(error).__name__
+            raise SetupError(f"the database refused: {reason}") from None
+
+
+def for_queries(conninfo: str) -> str:
+    """How `sql` and `report` connect: never as the owner, whose rights a query could take back."""
+    with migrate.connect(conninfo) as db:
+        if db.execute(sql("logins.standing")).fetchall()[0][1]:
+            return conninfo
+    with as_owner(conninfo) as db:
+        login = migrate.kept_login(db, "queries", _new_reader)
+    return make_conninfo(migrate.libpq_url(conninfo), **login)
+
+
+def create(db: Owner, name: str, instance: str | None, team: str | None) -> Login:
+    login = _new_reader(db, name, instance, team)
+    if db.info.user == embedded.OWNER:
+        migrate.run_for(db, "logins.let_in_by_tcp", login["user"])
+    return login
+
+
+def _new_reader(
+    db: Owner, name: str | None = None, instance: str | None = None, team: str | None = None
+) -> Login:
+    login = migrate.new_login(db, "reader")
+    scope = {"name": name, "instance": instance, "team": team}
+    if not db.execute(sql("logins.add"), login | scope).fetchone():
+        raise Conflict(f"there already is a login named {name}; drop it or choose another name")
+    migrate.run_for(db, "logins.admit", login["user"])
+    if db.info.user == embedded.OWNER:
+        migrate.run_for(db, "logins.confine", login["user"])
+        migrate.admit_server(db)
+    return login
+
+
+def listed(db: Owner) -> list[Reader]:
+    return [Reader(*row) for row in db.execute(sql("logins.list"))]
+
+
+def drop(db: Owner, name: str) -> None:
+    if not (found := db.execute(sql("logins.remove"), {"name": name}).fetchone()):
+        raise NotFound(f"there is no login named {name}")
+    migrate.run_for(db, "logins.take_over", found[0])
+    db.execute(sql("logins.disconnect"), {"role": found[0]})
+    migrate.run_for(db, "logins.drop", found[0])
+
+
+def can_scribble(db: Owner, login: Login) -> bool:
+    """Whether PostgreSQL's defaults still let it make temporary tables or large objects."""
+    return bool(db.execute(sql("logins.can_scribble"), login).fetchall()[0][0])
+
+
+def address(db: Owner) -> dict[str, str]:
+    """Where a reader finds the database that the owner is connected to."""
+    given = conninfo_to_dict(db.info.dsn)
+    place = {"host": db.info.host, "port": str(db.info.port), "dbname": db.info.dbname}
+    return place | {name: str(given[name]) for name in _SHARED_OPTIONS if name in given}
+
+
+def url(parameters: dict[str, str]) -> str:
+    """In the one spelling that libpq, SQLAlchemy and pandas all read."""
+    rest = dict(parameters)
+    user, password, database = (quote(rest.pop(n), safe="") for n in ("user", "password", "dbname"))
+    place = ""
+    if not rest["host"].startswith(("/", "@")):
+        host, port = rest.pop("host"), rest.pop("port")
+        place = f"[{host}]:{port}" if ":" in host else f"{host}:{port}"
+    query = urlencode(rest, quote_via=quote)
+    return f"postgresql://{user}:{password}@{place}/{database}?{query}".removesuffix("?")

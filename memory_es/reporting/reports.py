@@ -1,0 +1,124 @@
+"""The shipped reports, for the command and the operation alike. Their SQL is in `reports.sql`."""
+
+from collections.abc import Sequence
+from datetime import datetime, timedelta
+from typing import Any, NamedTuple
+
+from memory_es.domain.errors import Invalid, NotFound
+from memory_es.domain.profile import Profile
+from memory_es.store.database import sql
+
+MAX_DAYS = 36_500
+_PROFILE = "instance team_id agent_id personal_user_id"
+
+
+class Report(NamedTuple):
+    name: str
+    description: str
+    headings: str
+
+    @property
+    def columns(self) -> list[str]:
+        return self.headings.split()
+
+
+REPORTS = (
+    Report(
+        "most-changed-scenes",
+        "The scenes that the most runs and requests changed.",
+        f"{_PROFILE} path changes by_runs last_change_at",
+    ),
+    Report(
+        "failed-runs",
+        "Failed runs and their errors, newest first.",
+        f"{_PROFILE} run_id layer ended_at fault error",
+    ),
+    Report(
+        "l2-lag",
+        "How long L1 runs waited for L2, against the configured timers.",
+        f"{_PROFILE} l1_runs waiting late median_seconds longest_seconds delay_seconds "
+        "min_interval_seconds",
+    ),
+    Report(
+        "token-cost",
+        "Tokens for each team and model, and their cost if prices are given.",
+        "instance team_id personal_user_id model calls uncounted_calls input_tokens "
+        "output_tokens cost",
+    ),
+    Report(
+        "stale-scenes",
+        "The scenes that have not changed within the period, oldest first.",
+        f"{_PROFILE} path updated_at days_unchanged heat",
+    ),
+    Report(
+        "changes-by-actor",
+        "How many events of each actor changed memory.",
+        "actor changes to_messages to_atoms to_scenes to_personas erasures profiles last_change_at",
+    ),
+)
+
+
+def find(name: str) -> Report:
+    for report in REPORTS:
+        if report.name == name.lower().replace("_", "-"):
+            return report
+    raise NotFound(f"there is no such report; choose from {', '.join(r.name for r in REPORTS)}")
+
+
+class Scope(NamedTuple):
+    """Which profiles. What is not named is not narrowed."""
+
+    instance: str | None = None
+    team_id: str | None = None
+    agent_id: str | None = None
+    personal_user_id: str | None = None
+    profile_ids: Sequence[str] | None = None
+
+    @classmethod
+    def of(
+        cls, instance: str | None, team: str | None, agent: str | None, user: str | None
+    ) -> "Scope":
+        """As in a request, a user without a team means the personal profile."""
+        if team is None and user is None:
+            return cls(instance, None, agent)
+        named = Profile.of(instance or "", team, agent or "", user or "")
+        if instance and agent:
+            return cls(profile_ids=[named.id])
+        team, user = (None, named.team) if named.personal else (named.team, None)
+        return cls(instance, team, agent, user)
+
+    def condition(self) -> tuple[str, dict[str, Any]]:
+        if self.profile_ids is None:
+            named = {name: id for name, id in self._asdict().items() if id is not None}
+            return " AND ".join(f"{name} = %({name})s" for name in named) or "true", named
+        if len(self.profile_ids) == 1:  # unlike ANY, an equality reaches every joined table
+            return "profile_id = %(id)s::uuid", {"id": self.profile_ids[0]}
+        return "profile_id = ANY (%(ids)s::uuid[])", {"ids": list(self.profile_ids)}
+
+
+def statement(
+    report: Report,
+    scope: Scope,
+    now: datetime,
+    *,
+    days: float,
+    limit: int | None,
+    input_price: float | None = None,
+    output_price: float | None = None,
+    only_user: str | None = None,
+) -> tuple[str, dict[str, Any]]:
+    """The query and its parameters. With `only_user`, other users' events are not counted."""
+    if (input_price is None) != (output_price is None):
+        raise Invalid("give both the input price and the output price, or neither")
+    if not 0 <= days <= MAX_DAYS:
+        raise Invalid(f"days must be between 0 and {MAX_DAYS}")
+    condition, params = scope.condition()
+    query = sql(f"reports.{report.name.replace('-', '_')}", scope=condition)
+    return f"{query} LIMIT %(limit)s", params | {
+        "now": now,
+        "since": now - timedelta(days=days),
+        "limit": limit,
+        "input_price": input_price,
+        "output_price": output_price,
+        "only_user": only_user,
+    }

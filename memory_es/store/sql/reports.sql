@@ -1,0 +1,96 @@
+-- The shipped reports. They read only the reporting views; `{scope}` chooses the profiles.
+
+-- name: profiles
+SELECT instance, coalesce(team_id, personal_user_id), agent_id, team_id IS NULL
+FROM reporting.profiles
+WHERE {scope};
+
+-- name: views
+SELECT relname AS view, obj_description(oid, 'pg_class') AS holds
+FROM pg_class WHERE relnamespace = 'reporting'::regnamespace AND relkind = 'v'
+ORDER BY 1;
+
+-- name: most_changed_scenes
+SELECT instance, team_id, agent_id, personal_user_id,
+       (array_agg(path ORDER BY event_number DESC))[1] AS path,
+       count(DISTINCT cause) AS changes,
+       count(DISTINCT cause) FILTER (WHERE actor = 'pipeline') AS by_runs,
+       max(at) AS last_change_at
+FROM reporting.scene_revisions
+WHERE {scope} AND at >= %(since)s
+GROUP BY instance, team_id, agent_id, personal_user_id, scene_id
+ORDER BY changes DESC, last_change_at DESC, 1, 2, 3, 4, 5;
+
+-- name: failed_runs
+SELECT instance, team_id, agent_id, personal_user_id, run_id, layer, ended_at, fault, error
+FROM reporting.runs
+WHERE {scope} AND status = 'failed' AND ended_at >= %(since)s
+ORDER BY ended_at DESC, last_event DESC;
+
+-- name: l2_lag
+-- An L1 run is served by the first L2 run that starts after it and does not fail.
+WITH placed AS (
+    SELECT profile_id, layer, status, ended_at,
+           min(started_at) FILTER (WHERE layer = 'l2' AND status IN ('completed', 'skipped'))
+               OVER (PARTITION BY profile_id ORDER BY place DESC) AS served_at,
+           max(started_at) FILTER (WHERE layer = 'l2' AND status <> 'failed')
+               OVER (PARTITION BY profile_id ORDER BY place) AS previous_at
+    FROM reporting.runs,
+         LATERAL (SELECT CASE layer WHEN 'l1' THEN last_event ELSE first_event END) AS _ (place)
+    WHERE {scope}
+), lags AS (
+    SELECT t.*, served_at,
+           date_part('epoch', coalesce(served_at, %(now)s) - ended_at) AS lag,
+           greatest(delay_seconds,
+                    date_part('epoch', previous_at - ended_at) + min_interval_seconds) AS allowed
+    FROM placed JOIN (SELECT * FROM reporting.timers WHERE {scope}) t USING (profile_id)
+    WHERE layer = 'l1' AND status = 'completed' AND (ended_at >= %(since)s OR served_at IS NULL)
+)
+SELECT instance, team_id, agent_id, personal_user_id,
+       count(*) AS l1_runs,
+       count(*) FILTER (WHERE served_at IS NULL) AS waiting,
+       count(*) FILTER (WHERE lag > allowed + 10) AS late,
+       round((percentile_cont(0.5) WITHIN GROUP (ORDER BY lag))::numeric, 1)::float8
+           AS median_seconds,
+       round(max(lag)::numeric, 1)::float8 AS longest_seconds,
+       delay_seconds, min_interval_seconds
+FROM lags
+GROUP BY instance, team_id, agent_id, personal_user_id, delay_seconds, min_interval_seconds
+ORDER BY late DESC, longest_seconds DESC, 1, 2, 3, 4;
+
+-- name: token_cost
+SELECT *, round(((input_tokens * %(input_price)s::float8
+                  + output_tokens * %(output_price)s::float8) / 1e6)::numeric, 6)::float8 AS cost
+FROM (
+    SELECT instance, team_id, personal_user_id, model, count(*) AS calls,
+           count(*) FILTER (WHERE input_tokens IS NULL OR output_tokens IS NULL) AS uncounted_calls,
+           coalesce(sum(input_tokens), 0) AS input_tokens,
+           coalesce(sum(output_tokens), 0) AS output_tokens
+    FROM reporting.model_usage
+    WHERE {scope} AND at >= %(since)s
+    GROUP BY instance, team_id, personal_user_id, model
+) usage
+ORDER BY cost DESC, input_tokens + output_tokens DESC, 1, 2, 3, 4;
+
+-- name: stale_scenes
+SELECT instance, team_id, agent_id, personal_user_id, path, updated_at,
+       date_part('day', %(now)s - updated_at)::integer AS days_unchanged, heat
+FROM reporting.scenes
+WHERE {scope} AND updated_at < %(since)s
+ORDER BY updated_at, 1, 2, 3, 4, 5;
+
+-- name: changes_by_actor
+SELECT actor, count(*) AS changes,
+       count(*) FILTER (WHERE starts_with(type, 'messages.')) AS to_messages,
+       count(*) FILTER (WHERE starts_with(type, 'atoms.')) AS to_atoms,
+       count(*) FILTER (WHERE starts_with(type, 'scene.')) AS to_scenes,
+       count(*) FILTER (WHERE starts_with(type, 'persona.')) AS to_personas,
+       count(*) FILTER (WHERE type = 'memory.erased') AS erasures,
+       count(DISTINCT profile_id) AS profiles,
+       max(at) AS last_change_at
+FROM reporting.events
+WHERE {scope} AND at >= %(since)s
+  AND split_part(type, '.', 1) IN ('messages', 'atoms', 'scene', 'persona', 'memory')
+  AND (%(only_user)s::text IS NULL OR user_id IS NULL OR user_id = %(only_user)s)
+GROUP BY actor
+ORDER BY changes DESC, actor;
