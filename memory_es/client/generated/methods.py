@@ -98,7 +98,7 @@ class MemoryClient(Blocking):
         """1 if there is a persona with any text, else 0."""
         return self._call('core/count', options, 'total')
 
-    def read_core(self, **options: Unpack[t.ReadOptions]) -> t.Content:
+    def read_core(self, **options: Unpack[t.ReadDocumentOptions]) -> t.Content:
         """Read the persona. If a run wrote it last, the scene navigation follows."""
         return self._call('core/read', options)
 
@@ -113,6 +113,14 @@ class MemoryClient(Blocking):
     def iter_events(self, **options: Unpack[t.ListEventsOptions]) -> Iterator[t.EventItem]:
         """All `events` of events/list, page by page; with `limit`, at most so many."""
         return self._iterate('events/list', options)
+
+    def feed(self, **options: Unpack[t.ReadFeedOptions]) -> t.FeedPage:
+        """The events after a cursor, of all profiles that the key covers. `has_more`: ask again now."""
+        return self._call('feed', options)
+
+    def iter_feed(self, **options: Unpack[t.ReadFeedOptions]) -> Iterator[t.FeedEvent]:
+        """All `events` of feed, page by page; with `limit`, at most so many."""
+        return self._iterate('feed', options)
 
     def get_file(self, path: str, **options: Unpack[t.ReadOptions]) -> t.FileContent:
         """Read a file of the profile's folder; 404 if it is missing. `.backup/` needs `audit`."""
@@ -217,6 +225,14 @@ class MemoryClient(Blocking):
         """
         return self._call('recall', {'query': query, **options})
 
+    def list_reports(self, **options: Unpack[t.ListReportsOptions]) -> t.ReportList:
+        """List the reports that `reports/run` offers."""
+        return self._call('reports/list', options)
+
+    def run_report(self, name: str, **options: Unpack[t.RunReportOptions]) -> t.ReportResult:
+        """Run a shipped report over the instance's profiles that the key covers."""
+        return self._call('reports/run', {'name': name, **options})
+
     def get_run(self, run_id: str, **options: Unpack[t.Ids]) -> t.RunDetails:
         """One run. With the audit permission, also its events: what it read and what it changed."""
         return self._call('runs/get', {'run_id': run_id, **options})
@@ -245,11 +261,11 @@ class MemoryClient(Blocking):
         """The scenes, sorted by path, without folders."""
         return self._call('scenario/ls', options, 'scenes')
 
-    def get_scenario(self, path: str, **options: Unpack[t.ReadOptions]) -> t.SceneContent:
+    def get_scenario(self, path: str, **options: Unpack[t.ReadSceneOptions]) -> t.SceneContent:
         """Read a scene with its header. A missing one has `content` null."""
         return self._call('scenario/read', {'path': path, **options})
 
-    def read_scenario(self, path: str, **options: Unpack[t.ReadOptions]) -> str:
+    def read_scenario(self, path: str, **options: Unpack[t.ReadSceneOptions]) -> str:
         """A scene without its header; 404 if missing."""
         return self._call('scenario/read', {'path': path, **options}, 'markdown')
 
@@ -272,6 +288,10 @@ class MemoryClient(Blocking):
     def iter_status(self, **options: Unpack[t.AskStatusOptions]) -> Iterator[t.ProfileStatus]:
         """All `profiles` of status, page by page; with `limit`, at most so many."""
         return self._iterate('status', options)
+
+    def verify(self, **options: Unpack[t.VerifyOptions]) -> t.Verification:
+        """Check the profile's hash chain and texts. Keep the checkpoint outside the database."""
+        return self._call('verify', options)
 
 
 class AsyncMemoryClient(Asynchronous):
@@ -360,7 +380,7 @@ class AsyncMemoryClient(Asynchronous):
         """1 if there is a persona with any text, else 0."""
         return await self._call('core/count', options, 'total')
 
-    async def read_core(self, **options: Unpack[t.ReadOptions]) -> t.Content:
+    async def read_core(self, **options: Unpack[t.ReadDocumentOptions]) -> t.Content:
         """Read the persona. If a run wrote it last, the scene navigation follows."""
         return await self._call('core/read', options)
 
@@ -375,6 +395,14 @@ class AsyncMemoryClient(Asynchronous):
     def iter_events(self, **options: Unpack[t.ListEventsOptions]) -> AsyncIterator[t.EventItem]:
         """All `events` of events/list, page by page; with `limit`, at most so many."""
         return self._iterate('events/list', options)
+
+    async def feed(self, **options: Unpack[t.ReadFeedOptions]) -> t.FeedPage:
+        """The events after a cursor, of all profiles that the key covers. `has_more`: ask again now."""
+        return await self._call('feed', options)
+
+    def iter_feed(self, **options: Unpack[t.ReadFeedOptions]) -> AsyncIterator[t.FeedEvent]:
+        """All `events` of feed, page by page; with `limit`, at most so many."""
+        return self._iterate('feed', options)
 
     async def get_file(self, path: str, **options: Unpack[t.ReadOptions]) -> t.FileContent:
         """Read a file of the profile's folder; 404 if it is missing. `.backup/` needs `audit`."""
@@ -479,6 +507,14 @@ class AsyncMemoryClient(Asynchronous):
         """
         return await self._call('recall', {'query': query, **options})
 
+    async def list_reports(self, **options: Unpack[t.ListReportsOptions]) -> t.ReportList:
+        """List the reports that `reports/run` offers."""
+        return await self._call('reports/list', options)
+
+    async def run_report(self, name: str, **options: Unpack[t.RunReportOptions]) -> t.ReportResult:
+        """Run a shipped report over the instance's profiles that the key covers."""
+        return await self._call('reports/run', {'name': name, **options})
+
     async def get_run(self, run_id: str, **options: Unpack[t.Ids]) -> t.RunDetails:
         """One run. With the audit permission, also its events: what it read and what it changed."""
         return await self._call('runs/get', {'run_id': run_id, **options})
@@ -507,11 +543,11 @@ class AsyncMemoryClient(Asynchronous):
         """The scenes, sorted by path, without folders."""
         return await self._call('scenario/ls', options, 'scenes')
 
-    async def get_scenario(self, path: str, **options: Unpack[t.ReadOptions]) -> t.SceneContent:
+    async def get_scenario(self, path: str, **options: Unpack[t.ReadSceneOptions]) -> t.SceneContent:
         """Read a scene with its header. A missing one has `content` null."""
         return await self._call('scenario/read', {'path': path, **options})
 
-    async def read_scenario(self, path: str, **options: Unpack[t.ReadOptions]) -> str:
+    async def read_scenario(self, path: str, **options: Unpack[t.ReadSceneOptions]) -> str:
         """A scene without its header; 404 if missing."""
         return await self._call('scenario/read', {'path': path, **options}, 'markdown')
 
@@ -534,3 +570,7 @@ class AsyncMemoryClient(Asynchronous):
     def iter_status(self, **options: Unpack[t.AskStatusOptions]) -> AsyncIterator[t.ProfileStatus]:
         """All `profiles` of status, page by page; with `limit`, at most so many."""
         return self._iterate('status', options)
+
+    async def verify(self, **options: Unpack[t.VerifyOptions]) -> t.Verification:
+        """Check the profile's hash chain and texts. Keep the checkpoint outside the database."""
+        return await self._call('verify', options)

@@ -267,6 +267,11 @@ class MessageHit(TypedDict):
     score: float
 
 
+class ReadDocumentOptions(ReadOptions, total=False):
+    version: int | None
+    """An earlier one needs the audit permission."""
+
+
 class Content(TypedDict):
     content: str | None
     created_at: str | None
@@ -312,6 +317,37 @@ class EventItem(TypedDict):
     actor: str
     cause: str
     data: dict[str, Any]
+
+
+class ReadFeedOptions(TypedDict, total=False):
+    cursor: str | None
+    """The last `next_cursor`, or an event's `cursor`."""
+    start: Literal['beginning', 'now']
+    """If there is no cursor. Default: beginning."""
+    limit: int
+    """Default: 100."""
+    all_instances: bool
+    """Every instance that the key covers. Default: false."""
+
+
+class FeedPage(TypedDict):
+    events: list[FeedEvent]
+    next_cursor: str
+    has_more: bool
+
+
+class FeedEvent(TypedDict):
+    number: int
+    type: str
+    at: str
+    actor: str
+    cause: str
+    data: dict[str, Any]
+    team_id: str | None
+    user_id: str | None
+    agent_id: str
+    instance: str
+    cursor: str
 
 
 class FileContent(TypedDict):
@@ -668,6 +704,42 @@ class RecalledScene(TypedDict):
     path: str
 
 
+class ListReportsOptions(TypedDict, total=False): ...
+
+
+class ReportList(TypedDict):
+    reports: list[ReportItem]
+
+
+class ReportItem(TypedDict):
+    name: str
+    description: str
+    columns: list[str]
+
+
+class RunReportOptions(TypedDict, total=False):
+    team_id: str | None
+    """Only this team."""
+    agent_id: str | None
+    """Only this agent."""
+    user_id: str | None
+    """Without team_id: only this user's own profiles."""
+    days: float
+    """How far to look back. Default: 30."""
+    limit: int
+    """Default: 100."""
+    input_price: float | None
+    output_price: float | None
+
+
+class ReportResult(TypedDict):
+    name: str
+    description: str
+    columns: list[str]
+    rows: list[dict[str, Any]]
+    has_more: bool
+
+
 class RunDetails(TypedDict):
     run_id: str
     layer: Literal['l1', 'l2', 'l3']
@@ -731,6 +803,11 @@ class SceneEntry(TypedDict):
     version: int
     created_at: str
     updated_at: str
+
+
+class ReadSceneOptions(ReadOptions, total=False):
+    version: int | None
+    """An earlier one needs the audit permission."""
 
 
 class SceneContent(TypedDict):
@@ -820,3 +897,16 @@ class Failing(TypedDict):
     failures: int
     fault: Literal['endpoint', 'input', 'interrupted'] | None
     retry_at: str | None
+
+
+class VerifyOptions(Ids, total=False):
+    against: list[str]
+    """Earlier checkpoints, which the log must continue."""
+
+
+class Verification(TypedDict):
+    ok: bool
+    events: int
+    first_bad_event: int | None
+    problem: str | None
+    checkpoint: str | None

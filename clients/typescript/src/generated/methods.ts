@@ -86,7 +86,7 @@ export class MemoryClient extends Connection {
     return this.call("core/count", options, "total");
   }
   /** Read the persona. If a run wrote it last, the scene navigation follows. */
-  readCore(options: t.ReadOptions & CallOptions = {}): Promise<t.Content> {
+  readCore(options: t.ReadDocumentOptions & CallOptions = {}): Promise<t.Content> {
     return this.call("core/read", options);
   }
   /** Create or replace the persona. A navigation section and outer white space are cut off. */
@@ -100,6 +100,14 @@ export class MemoryClient extends Connection {
   /** All `events` of events/list, page by page; with `limit`, at most so many. */
   iterEvents(options: t.ListEventsOptions & CallOptions = {}): AsyncGenerator<t.EventItem, void> {
     return this.iterate("events/list", options);
+  }
+  /** The events after a cursor, of all profiles that the key covers. `hasMore`: ask again now. */
+  feed(options: t.ReadFeedOptions & CallOptions = {}): Promise<t.FeedPage> {
+    return this.call("feed", options);
+  }
+  /** All `events` of feed, page by page; with `limit`, at most so many. */
+  iterFeed(options: t.ReadFeedOptions & CallOptions = {}): AsyncGenerator<t.FeedEvent, void> {
+    return this.iterate("feed", options);
   }
   /** Read a file of the profile's folder; 404 if it is missing. `.backup/` needs `audit`. */
   getFile(path: string, options: t.ReadOptions & CallOptions = {}): Promise<t.FileContent> {
@@ -201,6 +209,14 @@ export class MemoryClient extends Connection {
   recall(query: string, options: t.RecallOptions & CallOptions = {}): Promise<t.Recalled> {
     return this.call("recall", { ...options, query });
   }
+  /** List the reports that `reports/run` offers. */
+  listReports(options: t.ListReportsOptions & CallOptions = {}): Promise<t.ReportList> {
+    return this.call("reports/list", options);
+  }
+  /** Run a shipped report over the instance's profiles that the key covers. */
+  runReport(name: string, options: t.RunReportOptions & CallOptions = {}): Promise<t.ReportResult> {
+    return this.call("reports/run", { ...options, name });
+  }
   /** One run. With the audit permission, also its events: what it read and what it changed. */
   getRun(runId: string, options: t.Ids & CallOptions = {}): Promise<t.RunDetails> {
     return this.call("runs/get", { ...options, runId });
@@ -230,11 +246,11 @@ export class MemoryClient extends Connection {
     return this.call("scenario/ls", options, "scenes");
   }
   /** Read a scene with its header. A missing one has `content` null. */
-  getScenario(path: string, options: t.ReadOptions & CallOptions = {}): Promise<t.SceneContent> {
+  getScenario(path: string, options: t.ReadSceneOptions & CallOptions = {}): Promise<t.SceneContent> {
     return this.call("scenario/read", { ...options, path });
   }
   /** A scene without its header; 404 if missing. */
-  readScenario(path: string, options: t.ReadOptions & CallOptions = {}): Promise<string> {
+  readScenario(path: string, options: t.ReadSceneOptions & CallOptions = {}): Promise<string> {
     return this.call("scenario/read", { ...options, path }, "markdown");
   }
   /** Remove a scene or a folder. Removing what is not there succeeds. */
@@ -256,5 +272,9 @@ export class MemoryClient extends Connection {
   /** All `profiles` of status, page by page; with `limit`, at most so many. */
   iterStatus(options: t.AskStatusOptions & CallOptions = {}): AsyncGenerator<t.ProfileStatus, void> {
     return this.iterate("status", options);
+  }
+  /** Check the profile's hash chain and texts. Keep the checkpoint outside the database. */
+  verify(options: t.VerifyOptions & CallOptions = {}): Promise<t.Verification> {
+    return this.call("verify", options);
   }
 }

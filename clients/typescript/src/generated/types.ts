@@ -258,6 +258,11 @@ export interface MessageHit {
   score: number;
 }
 
+export interface ReadDocumentOptions extends ReadOptions {
+  /** An earlier one needs the audit permission. */
+  version?: number | null;
+}
+
 export interface Content {
   content: string | null;
   createdAt: string | null;
@@ -303,6 +308,37 @@ export interface EventItem {
   actor: string;
   cause: string;
   data: { [key: string]: unknown };
+}
+
+export interface ReadFeedOptions {
+  /** The last `nextCursor`, or an event's `cursor`. */
+  cursor?: string | null;
+  /** If there is no cursor. Default: beginning. */
+  start?: "beginning" | "now";
+  /** Default: 100. */
+  limit?: number;
+  /** Every instance that the key covers. Default: false. */
+  allInstances?: boolean;
+}
+
+export interface FeedPage {
+  events: FeedEvent[];
+  nextCursor: string;
+  hasMore: boolean;
+}
+
+export interface FeedEvent {
+  number: number;
+  type: string;
+  at: string;
+  actor: string;
+  cause: string;
+  data: { [key: string]: unknown };
+  teamId: string | null;
+  userId: string | null;
+  agentId: string;
+  instance: string;
+  cursor: string;
 }
 
 export interface FileContent {
@@ -659,6 +695,42 @@ export interface RecalledScene {
   path: string;
 }
 
+export interface ListReportsOptions {
+}
+
+export interface ReportList {
+  reports: ReportItem[];
+}
+
+export interface ReportItem {
+  name: string;
+  description: string;
+  columns: string[];
+}
+
+export interface RunReportOptions {
+  /** Only this team. */
+  teamId?: string | null;
+  /** Only this agent. */
+  agentId?: string | null;
+  /** Without team_id: only this user's own profiles. */
+  userId?: string | null;
+  /** How far to look back. Default: 30. */
+  days?: number;
+  /** Default: 100. */
+  limit?: number;
+  inputPrice?: number | null;
+  outputPrice?: number | null;
+}
+
+export interface ReportResult {
+  name: string;
+  description: string;
+  columns: string[];
+  rows: { [key: string]: unknown }[];
+  hasMore: boolean;
+}
+
 export interface RunDetails {
   runId: string;
   layer: "l1" | "l2" | "l3";
@@ -722,6 +794,11 @@ export interface SceneEntry {
   version: number;
   createdAt: string;
   updatedAt: string;
+}
+
+export interface ReadSceneOptions extends ReadOptions {
+  /** An earlier one needs the audit permission. */
+  version?: number | null;
 }
 
 export interface SceneContent {
@@ -811,4 +888,17 @@ export interface Failing {
   failures: number;
   fault: "endpoint" | "input" | "interrupted" | null;
   retryAt: string | null;
+}
+
+export interface VerifyOptions extends Ids {
+  /** Earlier checkpoints, which the log must continue. */
+  against?: string[];
+}
+
+export interface Verification {
+  ok: boolean;
+  events: number;
+  firstBadEvent: number | null;
+  problem: string | null;
+  checkpoint: string | null;
 }
