@@ -53,6 +53,11 @@ def _as_seen_by(key: Key, event: e.Event) -> e.Event | None:
     if isinstance(event, e.RunCompleted):
         own = tuple(progress for progress in event.sessions if key.sees(progress.user))
         return msgspec.structs.replace(event, inputs=(), sessions=own)
+    if isinstance(event, e.DocumentWritten):
+        blocks = tuple(msgspec.structs.replace(block, atoms=()) for block in event.blocks)
+        return msgspec.structs.replace(event, blocks=blocks)
+    if isinstance(event, e.BlocksRetired):
+        return msgspec.structs.replace(event, atoms=())
     return event if key.sees(getattr(event, "user", key.user)) else None
 
 

@@ -1,6 +1,7 @@
 """L0: messages as they are read, and the event that adds them."""
 
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
 from datetime import datetime
 
 from msgspec import Struct
@@ -13,10 +14,13 @@ MAX_MESSAGE_CHARS = 8192
 MAX_LEAD = 100 * MILLISECOND
 
 
-class Message(Struct, frozen=True):
+class Placed(Struct, frozen=True):
     id: str
     user: str
     session: str
+
+
+class Message(Placed, frozen=True):
     task: str
     role: e.Role
     content: str
@@ -51,3 +55,21 @@ def add(draft: Draft, user: str, session: str, task: str, messages: Sequence[New
         content = draft.keep(new.content)
         stored.append(e.Message(new.id, new.role, content, new.recorded_at or last, new.said_at))
     draft.emit(e.MessagesAdded(user, session, tuple(stored), task, is_extracted(session), last))
+
+
+def delete(draft: Draft, messages: Iterable[Placed]) -> None:
+    groups = defaultdict(list)
+    for message in messages:
+        groups[message.user, message.session].append(message.id)
+    for (user, session), ids in groups.items():
+        draft.emit(e.MessagesDeleted(user, session, tuple(ids)))
+
+
+def restore(draft: Draft, messages: Iterable[Message]) -> None:
+    """Deleted messages come back with their ids, times and places."""
+    groups = defaultdict(list)
+    for m in messages:
+        stored = e.Message(m.id, m.role, e.TextId(m.text_id), m.recorded_at, m.said_at)
+        groups[m.user, m.session, m.task].append(stored)
+    for (user, session, task), own in groups.items():
+        draft.emit(e.MessagesRestored(user, session, tuple(own), task, is_extracted(session)))

@@ -1,13 +1,14 @@
 """The events that write, remove and back up scenes and the persona."""
 
 from collections.abc import Sequence
+from typing import Any
 
 from msgspec.structs import replace
 
 from memory_es.domain import events as e
 from memory_es.domain.draft import Draft
 from memory_es.domain.errors import Conflict
-from memory_es.domain.scenes import EMPTY, PERSONA, Block, Entry, Scene, Shelf, first_heading
+from memory_es.domain.scenes import EMPTY, PERSONA, Block, Entry, Scene, Shelf, cited, first_heading
 
 
 def check_version(what: str, current: int, expected: int | None) -> None:
@@ -80,19 +81,68 @@ def remove(draft: Draft, entry: Entry, successor: int | None = None) -> None:
     draft.scenes.append(Scene(tombstone, ()))
 
 
-def bring_back(draft: Draft, shelf: Shelf, scene: Scene) -> None:
-    """Make an old revision the newest one. Its lines keep their authors and citations."""
-    old = scene.entry
-    write(
-        draft,
-        shelf,
-        old.name,
-        scene.blocks,
-        by_person=old.by_person,
-        summary=old.summary,
-        heat=old.heat,
-        continuing=old,
-    )
+def erased_name(text_id: int) -> Block:
+    """What history shows in the place of a name that was erased."""
+    return Block(f"erased-{text_id}.md", id=text_id, text_id=e.TextId(text_id))
+
+
+def has_erased_name(entry: Entry) -> bool:
+    return entry.name == erased_name(entry.name.text_id)
+
+
+def put(draft: Draft, shelf: Shelf, changes: Sequence[tuple[Scene | None, Scene | None]]) -> None:
+    """Turn each scene as it is into the one beside it. Lines keep their authors and citations."""
+    written = len(draft.scenes)
+    for old, new in changes:
+        if old and old.entry.path != PERSONA and (not new or new.entry.path != old.entry.path):
+            remove(draft, old.entry, successor=old.entry.id if new else None)
+    shelf = shelf.with_entries([scene.entry for scene in draft.scenes[written:]], shelf.number)
+    for old, new in changes:
+        if new:
+            entry = new.entry
+            if old:
+                version = shelf.paths[old.entry.path].version
+                entry = replace(entry, id=old.entry.id, version=version)
+            details: dict[str, Any] = {"summary": entry.summary, "heat": entry.heat}
+            details |= {"by_person": entry.by_person, "continuing": entry}
+            write(draft, shelf, entry.name, new.blocks, **details)
+        elif old and old.entry.path == PERSONA:  # it is emptied, never removed
+            write(draft, shelf, EMPTY, [EMPTY], by_person=True, continuing=old.entry)
+
+
+def without_rejected(
+    old: Sequence[Block], proposed: Sequence[Block], rejected: Sequence[Block]
+) -> list[Block]:
+    """A proposed persona, less what was taken back. What `old` says of those atoms stays."""
+    if not rejected:
+        return list(proposed)
+    texts, atoms = {block.text for block in rejected}, set(cited(rejected))
+    standing, said = {block.text for block in old}, {block.text for block in proposed}
+    spare = [b for b in old if b.text not in said and not (b.by_person or b.is_heading)]
+    lines = []
+    for block in proposed:
+        is_back = block.text in texts or (bool(block.atoms) and atoms.issuperset(block.atoms))
+        if block.is_heading or block.text in standing or not is_back:
+            lines.append(block)
+        else:
+            lines += [b for b in spare if set(b.atoms) & set(block.atoms)]
+            spare = [b for b in spare if not set(b.atoms) & set(block.atoms)]
+    return without_empty_sections(lines)
+
+
+def without_empty_sections(blocks: Sequence[Block]) -> list[Block]:
+    """Drop the headings that runs wrote and that now head nothing, with their empty lines."""
+    kept: list[Block] = []
+    below = 0  # the level of what follows: a heading's, 7 for text, 0 for the end
+    for block in reversed(blocks):
+        level = len(block.text.split()[0]) if block.is_heading else 7
+        if block.is_heading and not block.by_person and below <= level:
+            while kept and not kept[-1].text:
+                kept.pop()
+        else:
+            below = level if block.text else below
+            kept.append(block)
+    return kept[::-1]
 
 
 def backed_up(shelf: Shelf, kind: e.BackupKind) -> list[Entry]:

@@ -7,27 +7,32 @@
   is replaced or removed.
 - One process writes at a time, and reads the log only once it has its turn, so an older version
   never replaces a newer one.
+- An erasure also reaches what people typed: the files in `.conflicts/`, and any that are not ours.
+  The process that erases knows the text, and takes out only the lines that resemble it. Any other
+  cannot tell those lines from the rest, and removes such files whole.
 """
 
 import asyncio
 import logging
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager
 
 from memory_es.datadir import DataDir
 from memory_es.domain.errors import Unavailable
+from memory_es.domain.events import Erased
 from memory_es.domain.profile import Profile
 from memory_es.files import ledger, tree
 from memory_es.files.disk import Folder
 from memory_es.files.ledger import Ledger, Written, digest
 from memory_es.files.names import profile_folder
+from memory_es.files.scrub import CONFLICTS, Forbidden, Known, everything, scrub
 from memory_es.store.heads import Head
 from memory_es.store.locks import try_exclusive
+from memory_es.store.log import events
 from memory_es.store.store import Store
 
 PAUSE_SECONDS = 0.25  # lets changes pile up: a scene that is written often is mirrored once
 RETRY_SECONDS = 2
-CONFLICTS = ".conflicts/"
 
 log = logging.getLogger(__name__)
 
@@ -76,23 +81,12 @@ class Mirror:
     async def sync(self, profile: Profile, *, thorough: bool = False) -> None:
         """With `thorough`, trust no version: compare every file with the log."""
         async with self._turn():
-            head = await self._store.head(profile)
-            if not head.state.documents:
-                return
-            known, missing = await asyncio.to_thread(self._survey, profile)
-            if known.mark == self._mark(head) and not missing and not thorough:
-                return
-            trusted = not thorough and known.generation == head.generation
-            intact = {
-                path: written
-                for path, written in known.files.items()
-                if trusted and written.version and path not in missing
-            }
-            kept, fresh = await self._render(
-                head, intact, complete=bool(known.mark and not missing)
-            )
-            after = Ledger(self._mark(head), head.generation, kept)
-            await asyncio.to_thread(self._apply, profile, known, after, fresh)
+            await self._sync(profile, thorough=thorough)
+
+    async def erase(self, profile: Profile, erasure: Callable[[], Awaitable[Known]]) -> None:
+        """Carry out an erasure and rewrite the files, with no other writer in between."""
+        async with self._turn():
+            await self._sync(profile, erasure=await erasure())
 
     async def differences(self, profile: Profile) -> list[str]:
         """Files that are not what the log says. Those that merely lag it are not named."""
@@ -103,6 +97,44 @@ class Mirror:
             lags = known.mark != self._mark(head)
             problems = await asyncio.to_thread(self._compare, profile, known, wanted, lags)
         return [f"{profile}: file {problem}" for problem in problems]
+
+    async def _sync(
+        self, profile: Profile, *, thorough: bool = False, erasure: Known | None = None
+    ) -> None:
+        head = await self._store.head(profile)
+        if not head.state.documents:
+            return
+        known, missing = await asyncio.to_thread(self._survey, profile)
+        if known.mark == self._mark(head) and not (missing or thorough or erasure):
+            return
+        trusted = not (thorough or erasure) and known.generation == head.generation
+        intact = {
+            path: written
+            for path, written in known.files.items()
+            if trusted and written.version and path not in missing
+        }
+        kept, fresh = await self._render(head, intact, complete=bool(known.mark and not missing))
+        after = Ledger(self._mark(head), head.generation, kept)
+        await asyncio.to_thread(self._apply, profile, known, after, fresh)
+        if head.state.erased or erasure:
+            await self._scrub(head, after, erasure)
+        await asyncio.to_thread(ledger.save, self._ledgers, profile, after)
+
+    async def _scrub(self, head: Head, ours: Ledger, erasure: Known | None) -> None:
+        """Apply to typed files the erasures that this data directory has not dealt with."""
+        note = f"{head.profile.id}.erased"  # holds the number of the last one that it has
+        noted = await asyncio.to_thread(self._ledgers.read, note) or b""
+        span = (int(noted) if noted.isdigit() else 0, head.state.erased)
+        forbidden: Forbidden | None = erasure.forbidden if erasure else None
+        for r in await events(self._store.db, head.profile, *span, types=[Erased.type]):
+            assert isinstance(r.event, Erased)
+            if r.event.reaches_files and not (erasure and erasure.cause == r.cause):
+                forbidden = everything
+        if forbidden:
+            folder = profile_folder(head.profile)
+            await asyncio.to_thread(scrub, self._files, folder, ours.files.keys(), forbidden)
+        if span[0] != span[1]:
+            await asyncio.to_thread(self._ledgers.write, note, b"%d" % span[1])
 
     def _mark(self, head: Head) -> str:
         kept = (self._store.rules.scene_backups, self._store.rules.persona_backups)
@@ -160,7 +192,6 @@ class Mirror:
                 self._files.remove(f"{folder}/{path}")
             elif found != fresh[path][1]:
                 self._files.write(f"{folder}/{path}", fresh[path][1])
-        ledger.save(self._ledgers, profile, after)
 
     def _compare(
         self, profile: Profile, known: Ledger, wanted: dict[str, tuple[str, bytes]], lags: bool

@@ -1,18 +1,21 @@
 """Numbered backups of the scenes and of the persona."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
+from msgspec.structs import replace
 from pydantic import Field
 from typing_extensions import TypedDict
 
+from memory_es.audit.changes import Changes, ScenePair, differs
+from memory_es.audit.undo import says_anything
 from memory_es.domain import revisions
-from memory_es.domain.errors import Conflict, NotFound
+from memory_es.domain.errors import NotFound
 from memory_es.domain.events import BackupKind, BackupRestored, BackupTaken
-from memory_es.domain.scenes import EMPTY, Entry, Scene, Shelf
-from memory_es.domain.text import folded
+from memory_es.domain.scenes import Scene
 from memory_es.domain.times import stamp
 from memory_es.operations.call import Call
-from memory_es.operations.fields import STRICT, InProfile, Limit, Version, Writing
+from memory_es.operations.fields import STRICT, InProfile, Limit, Version
+from memory_es.operations.restore import GoBack, Restored, go_back
 from memory_es.operations.table import operation
 from memory_es.store.transaction import Change
 
@@ -59,74 +62,52 @@ async def list_backups(call: Call, request: ListBackups) -> BackupList:
     }
 
 
-class RestoreBackup(Writing):
-    model_config = STRICT
-
+class RestoreBackup(GoBack):
     index: Version
     kind: BackupKind = "scene_blocks"
 
 
-class Restored(TypedDict):
-    changed: int
+class RestoredBackup(Restored):
     undo_index: int | None
 
 
 @operation("backups/restore", "write")
-async def restore(call: Call, request: RestoreBackup) -> Restored:
+async def restore(call: Call, request: RestoreBackup) -> RestoredBackup:
     """Go back to a backup. The present state is backed up first, as `undo_index`.
 
-    Scenes that people have written in, and that the backup does not know, stay.
+    Scenes that people have written in, and that the backup does not know, stay. Needs `audit` too.
     """
-    call.key.require("audit")  # it brings removed content back into view
 
-    async def decide(change: Change) -> None:
-        found = await change.shelves.backups(request.kind, 1, request.index)
+    async def plan(change: Change) -> Changes:
+        shelves = change.shelves
+        found = await shelves.backups(request.kind, 1, request.index)
         if not found or found[0].index != request.index:
             raise NotFound(f"index: there is no {request.kind} backup {request.index}")
-        saved = await change.shelves.scenes(await change.shelves.contents(found[0]))
-        await _go_back(change, await change.shelf(), request, saved)
+        saved = await shelves.scenes(await shelves.contents(found[0]))
+        present = await shelves.scenes(revisions.backed_up(await change.shelf(), request.kind))
+        return Changes(scenes=[pair for pair in _paired(present, saved) if differs(*pair)])
 
-    events = [recorded.event for recorded in await call.write(decide, alone=True)]
-    if not isinstance(first := next(iter(events), None), BackupTaken):
-        return {"changed": 0, "undo_index": None}
-    return {"changed": len(events) - 2, "undo_index": first.index}
+    async def announce(change: Change) -> None:
+        revisions.back_up(change, await change.shelf(), request.kind)
+        change.emit(BackupRestored(request.kind, request.index))
 
-
-async def _go_back(
-    change: Change, shelf: Shelf, request: RestoreBackup, saved: Sequence[Scene]
-) -> None:
-    present = {e.path: await change.scene(e) for e in revisions.backed_up(shelf, request.kind)}
-    paths, ids = {s.entry.path for s in saved}, {s.entry.id for s in saved}
-    back = [scene for scene in saved if _differs(scene, present.get(scene.entry.path))]
-    newer = [scene for path, scene in present.items() if path not in paths]
-    doomed = [s.entry for s in newer if s.entry.id in ids or not _has_typed_text(s)]
-    staying = {folded(s.entry.path) for s in newer if s.entry not in doomed}
-    if clash := next((s.entry.path for s in back if folded(s.entry.path) in staying), None):
-        raise Conflict(f"a newer scene differs from {clash} only in case; remove it first")
-    if not (back or doomed):
-        return
-    revisions.back_up(change, shelf, request.kind)
-    change.emit(BackupRestored(request.kind, request.index))
-    for entry in doomed:
-        _remove(change, shelf, entry)
-    for scene in back:
-        revisions.bring_back(change, shelf, scene)
+    answer, events = await go_back(call, request, plan, announce)
+    taken = (r.event.index for r in events if isinstance(r.event, BackupTaken))
+    return {**answer, "undo_index": next(taken, None)}
 
 
-def _differs(saved: Scene, present: Scene | None) -> bool:
-    return not present or (saved.blocks, saved.entry.summary) != (
-        present.blocks,
-        present.entry.summary,
-    )
+def _paired(present: Sequence[Scene], saved: Sequence[Scene]) -> Iterator[ScenePair]:
+    """Each saved scene with the same one in the present, or else with the one at its path."""
+    by_id, saved_ids = {s.entry.id: s for s in present}, {s.entry.id for s in saved}
+    newer = {s.entry.path: s for s in present if s.entry.id not in saved_ids}
+    for scene in saved:
+        now = by_id.get(scene.entry.id) or newer.pop(scene.entry.path, None)
+        if now and revisions.has_erased_name(scene.entry):
+            scene = replace(scene, entry=replace(scene.entry, name=now.entry.name))
+        yield now, scene if says_anything(scene) else None
+    yield from ((scene, None) for scene in newer.values() if not _has_typed_text(scene))
 
 
 def _has_typed_text(scene: Scene) -> bool:
     typed = scene.entry.by_person or any(block.by_person for block in scene.blocks)
     return typed and bool(scene.entry.path)
-
-
-def _remove(change: Change, shelf: Shelf, entry: Entry) -> None:
-    if entry.path:
-        revisions.remove(change, entry)
-    else:  # a persona is emptied, never removed
-        revisions.write(change, shelf, EMPTY, [EMPTY], by_person=True, continuing=entry)

@@ -2,14 +2,28 @@
 
 from typing import Annotated
 
-from pydantic import Field
+from pydantic import AfterValidator, Field
 from typing_extensions import TypedDict
 
 from memory_es.audit.describe import EventItem, describe
+from memory_es.audit.past import newest_entry
+from memory_es.domain.events import EVENT_TYPES
+from memory_es.domain.times import MILLISECOND
 from memory_es.operations.call import Call
-from memory_es.operations.fields import STRICT, Id, InProfile, Number, TimeRange
+from memory_es.operations.fields import STRICT, Id, InProfile, Number, ScenePath, TimeRange
 from memory_es.operations.table import operation
-from memory_es.store import log
+from memory_es.store import history, log
+from memory_es.store.database import array
+
+
+def _known(name: str) -> str:
+    if not _types(name):
+        raise ValueError(f"must be one of {', '.join(sorted(EVENT_TYPES))}, or its first word")
+    return name
+
+
+def _types(name: str) -> list[str]:
+    return [kind for kind in EVENT_TYPES if name in (kind, kind.partition(".")[0])]
 
 
 class ListEvents(InProfile, TimeRange):
@@ -17,9 +31,13 @@ class ListEvents(InProfile, TimeRange):
 
     after: Number = Field(0, description="Start after this event number.")
     limit: Annotated[int, Field(ge=1, le=1000)] = 100
-    type: Id | None = None
+    newest: bool = Field(False, description="Give the last events that match, not the first.")
+    type: Annotated[Id, AfterValidator(_known)] | None = Field(
+        None, description="Such as `scene.written`, or `scene` for all of its kind."
+    )
     actor: Id | None = None
-    run_id: Id | None = None
+    run_id: Id | None = Field(None, description="Or the id of a request that changed something.")
+    path: ScenePath | None = Field(None, description="Only this scene's, across renames.")
 
 
 class EventList(TypedDict):
@@ -31,19 +49,32 @@ class EventList(TypedDict):
 @operation("events/list", "audit")
 async def list_events(call: Call, request: ListEvents) -> EventList:
     """List events, oldest first. While `next_after` is not null, more may follow it."""
+    place, after, last, numbers = (call.db, call.profile), request.after, call.number, None
+    if request.time_start:
+        after = max(after, await log.resolve(*place, request.time_start - MILLISECOND))
+    if request.time_end:
+        last = min(last, await log.resolve(*place, request.time_end))
+    if request.path:
+        entry = newest_entry(await call.shelves.current(), request.path)
+        narrowed = request.type or request.actor or request.run_id or request.time_start
+        limit = None if narrowed else request.limit
+        numbers = array(
+            await history.lineage(*place, entry, after, last, limit, newest=request.newest)
+        )
     found = await log.events(
-        call.db,
-        call.profile,
-        request.after,
-        call.number,
+        *place,
+        after,
+        last,
         request.limit,
-        types=request.type and [request.type],
+        newest=request.newest,
+        types=request.type and _types(request.type),
         actor=request.actor,
         cause=request.run_id,
+        changes=request.run_id,
+        numbers=numbers,
         start=request.time_start,
-        end=request.time_end,
     )
-    has_more = len(found) == request.limit and found[-1].number < call.number
+    has_more = len(found) == request.limit and found[-1].number < last and not request.newest
     return {
         "events": await describe(call.db, call.profile, call.key, found),
         "next_after": found[-1].number if has_more else None,

@@ -18,8 +18,7 @@ def count_in_session(context: Context, user: str, session: str, **changes: Any) 
     context.rows.upsert(schema.sessions, key | _NO_CHANGE | changes)
 
 
-@projects(e.MessagesAdded)
-def _messages_added(context: Context, event: e.MessagesAdded) -> None:
+def _open_messages(context: Context, event: e.MessagesAdded | e.MessagesRestored) -> None:
     for message in event.messages:
         row = {
             "profile_id": context.profile_id,
@@ -35,6 +34,11 @@ def _messages_added(context: Context, event: e.MessagesAdded) -> None:
             "role": message.role,
         }
         context.rows.open(schema.messages, row)
+
+
+@projects(e.MessagesAdded)
+def _messages_added(context: Context, event: e.MessagesAdded) -> None:
+    _open_messages(context, event)
     changes: Row = {"messages": len(event.messages)}
     if event.extract:
         changes["turns"] = sum([message.role == "user" for message in event.messages])
@@ -50,9 +54,15 @@ def _messages_deleted(context: Context, event: e.MessagesDeleted) -> None:
     count_in_session(context, event.user, event.session, messages=-len(event.ids))
 
 
+@projects(e.MessagesRestored)
+def _messages_restored(context: Context, event: e.MessagesRestored) -> None:
+    _open_messages(context, event)
+    count_in_session(context, event.user, event.session, messages=len(event.messages))
+
+
 def _next_atom_row(context: Context, user: str, atom: e.AtomVersion | e.AtomRemoval) -> Row:
-    number = context.recorded.number
-    if atom.version:
+    number, change = context.recorded.number, context.recorded.event.type.removeprefix("atoms.")
+    if atom.version or change == "requeued":
         context.rows.close(schema.atoms, context.profile_id, atom.id, number)
     return {
         "profile_id": context.profile_id,
@@ -60,11 +70,12 @@ def _next_atom_row(context: Context, user: str, atom: e.AtomVersion | e.AtomRemo
         "since": number,
         "version": atom.version,
         "user_id": user,
+        "change": change,
         "cause": context.recorded.cause,
     }
 
 
-@projects(e.AtomsWritten)
+@projects(e.AtomsWritten, e.AtomsRequeued)
 def _atoms_written(context: Context, event: e.AtomsWritten) -> None:
     for atom in event.atoms:
         row = _next_atom_row(context, event.user, atom) | {
@@ -82,8 +93,8 @@ def _atoms_written(context: Context, event: e.AtomsWritten) -> None:
         context.rows.open(schema.atoms, row)
 
 
-@projects(e.AtomsRemoved)
-def _atoms_removed(context: Context, event: e.AtomsRemoved) -> None:
+@projects(e.AtomsRemoved, e.AtomsExpired)
+def _atoms_removed(context: Context, event: e.AtomsEnded) -> None:
     for atom in event.atoms:
         row = _next_atom_row(context, event.user, atom)
         context.rows.insert(

@@ -1,11 +1,19 @@
 """How long things are kept."""
 
+from typing import Annotated
+
+from pydantic import Field
+
 from memory_es.settings.section import Section
+
+Days = Annotated[float, Field(ge=0, le=36500)]
 
 
 class CaptureSettings(Section):
-    pass
+    # After this, messages and atoms are erased; 0 keeps them.
+    l0l1_retention_days: Annotated[Days, Field(alias="l0l1RetentionDays")] = 0
 
 
 class RetentionSettings(Section):
-    pass
+    # After this, what was deleted is erased; 0 keeps it.
+    deleted_days: Days = 0

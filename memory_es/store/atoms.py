@@ -1,12 +1,13 @@
 """Reading L1. `number` is the last event to take into account."""
 
+from collections.abc import Iterable
 from datetime import datetime
 from typing import TypedDict, Unpack
 
 from memory_es.domain.atoms import Atom
 from memory_es.domain.profile import Profile
 from memory_es.store.database import Reader, sql
-from memory_es.store.log import conditions
+from memory_es.store.log import chunks, conditions
 
 
 class Filters(TypedDict, total=False):
@@ -40,6 +41,13 @@ async def find(
     params = {"profile": profile.id, "number": number, "limit": limit, "offset": offset, **filters}
     rows = await db.fetch(sql("atoms.select", filters=conditions(_FILTERS, filters)), params)
     return [Atom(*row[:7], tuple(row[7]), *row[8:]) for row in rows]  # type: ignore[call-arg]
+
+
+async def among(db: Reader, profile: Profile, number: int, ids: Iterable[str]) -> list[Atom]:
+    """Those of any number of atoms that exist."""
+    return [
+        atom for part in chunks(sorted(ids)) for atom in await find(db, profile, number, ids=part)
+    ]
 
 
 async def count(db: Reader, profile: Profile, number: int, **filters: Unpack[Filters]) -> int:

@@ -3,17 +3,20 @@
 from collections.abc import AsyncIterator, Iterable, Mapping
 from datetime import datetime
 from functools import cache
-from typing import Any
+from typing import Any, TypeVar
 
 import msgspec
 
 from memory_es.domain.errors import Invalid
-from memory_es.domain.events import EVENT_TYPES, Event, Recorded
+from memory_es.domain.events import EVENT_TYPES, Event, MessagesAdded, Recorded
 from memory_es.domain.profile import Profile
 from memory_es.domain.times import through
 from memory_es.store.database import Reader, array, sql
 
 PAGE = 500
+CHUNK = 1000  # ids in one look-up
+
+T = TypeVar("T")
 
 _FILTERS = {
     "types": "type = ANY (%(types)s)",
@@ -21,12 +24,19 @@ _FILTERS = {
     "cause": "cause = %(cause)s",
     "start": "at >= %(start)s",
     "end": "at <= %(end)s",
+    "changes": "type <> 'messages.added'",  # spelt out, so that the partial indexes serve
+    "numbers": "number = ANY (%(numbers)s::bigint[])",
 }
 
 
 def conditions(known: Mapping[str, str], values: Mapping[str, object]) -> str:
     """The SQL conditions of those filters that have a value."""
     return "".join(f" AND {known[name]}" for name in known if values.get(name) is not None)
+
+
+def chunks(ids: Iterable[T]) -> list[list[T]]:
+    items = list(ids)
+    return [items[start : start + CHUNK] for start in range(0, len(items), CHUNK)]
 
 
 def decode(event_type: str, version: int, data: str) -> Event:
@@ -48,11 +58,24 @@ def _decoder(kind: type[Event]) -> msgspec.json.Decoder[Event]:
 
 
 async def events(
-    db: Reader, profile: Profile, after: int, last: int, limit: int | None = None, **filters: Any
+    db: Reader,
+    profile: Profile,
+    after: int,
+    last: int,
+    limit: int | None = None,
+    *,
+    newest: bool = False,
+    **filters: Any,
 ) -> list[Recorded]:
-    """The events with `after` < number <= `last` that pass the filters, oldest first."""
+    """The events with `after` < number <= `last` that pass the filters, oldest first.
+
+    With `newest`, the limit keeps the last ones.
+    """
+    if filters.get("types") and MessagesAdded.type not in filters["types"]:
+        filters["changes"] = True
     params = {"profile": profile.id, "after": after, "through": last, "limit": limit} | filters
-    rows = await db.fetch(sql("log.events", filters=conditions(_FILTERS, filters)), params)
+    query = sql("log.events", filters=conditions(_FILTERS, filters), order="DESC" * newest)
+    rows = sorted(await db.fetch(query, params)) if newest else await db.fetch(query, params)
     return [Recorded(row[0], row[1], row[2], row[3], decode(*row[4:])) for row in rows]
 
 

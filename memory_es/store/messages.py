@@ -1,12 +1,13 @@
 """Reading L0. `number` is the last event to take into account."""
 
+from collections.abc import Iterable
 from datetime import datetime
 from typing import TypedDict, Unpack
 
 from memory_es.domain.messages import Message
 from memory_es.domain.profile import Profile
 from memory_es.store.database import Reader, sql
-from memory_es.store.log import conditions
+from memory_es.store.log import chunks, conditions
 
 
 class Filters(TypedDict, total=False):
@@ -63,3 +64,20 @@ async def live_ids(
     """The session and id of each message that is not deleted, in order of arrival."""
     query = sql("messages.ids", filters=conditions(_FILTERS, filters))
     return await db.fetch(query, {"profile": profile.id, **filters})
+
+
+async def ever_among(
+    db: Reader, profile: Profile, ids: Iterable[str]
+) -> list[tuple[Message, bool]]:
+    """`ever`, for any number of ids."""
+    found = [pair for part in chunks(ids) for pair in await ever(db, profile, ids=part)]
+    return sorted(found, key=lambda pair: pair[0].text_id)
+
+
+async def ever(
+    db: Reader, profile: Profile, **filters: Unpack[Filters]
+) -> list[tuple[Message, bool]]:
+    """Deleted messages too, in order of arrival, each with whether it is in the present."""
+    query = sql("messages.ever", filters=conditions(_FILTERS, filters))
+    rows = await db.fetch(query, {"profile": profile.id, **filters})
+    return [(Message(*row[:-1]), row[-1]) for row in rows]

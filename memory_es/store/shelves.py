@@ -6,9 +6,10 @@ from typing import Any
 
 from msgspec import Struct
 
-from memory_es.domain.events import BackupKind, BackupTaken, Revision, TextId
+from memory_es.domain.events import BackupKind, BackupTaken, LinesRejected, Revision
 from memory_es.domain.profile import Profile
-from memory_es.domain.scenes import EMPTY, Block, Entry, Scene, Shelf
+from memory_es.domain.revisions import erased_name
+from memory_es.domain.scenes import EMPTY, Block, Entry, Scene, Shelf, cited
 from memory_es.store import log
 from memory_es.store.cache import OVERHEAD, Cache, Key
 from memory_es.store.database import Reader, array, as_json, sql
@@ -44,6 +45,30 @@ class Shelves:
 
     async def revisions(self, wanted: Sequence[Revision]) -> list[Entry]:
         return await self._entries("by_version", revisions=as_json(wanted))
+
+    async def numbered(self, numbers: Iterable[int]) -> list[Scene]:
+        """The revisions that these events made, oldest first."""
+        return await self.scenes(await self._entries("by_number", numbers=array(numbers)))
+
+    async def blocks(self, text_ids: Iterable[int]) -> list[Block]:
+        """Oldest first, less those that were erased."""
+        found = await _blocks(self._db, self._profile, set(text_ids))
+        return [block for text_id, block in sorted(found.items()) if text_id]
+
+    async def rejected(self) -> list[Block]:
+        """The persona's lines that were taken back, unless their atoms have changed since."""
+        place = (self._db, self._profile, 0, self._head.number)
+        for recorded in await log.events(*place, 1, newest=True, types=[LinesRejected.type]):
+            assert isinstance(recorded.event, LinesRejected)
+            blocks = await self.blocks(recorded.event.lines)
+            params = {
+                "profile": self._profile.id,
+                "after": recorded.number,
+                "ids": [*cited(blocks)],
+            }
+            corrected = {id for (id,) in await self._db.fetch(sql("atoms.rewritten"), params)}
+            return [block for block in blocks if corrected.isdisjoint(block.atoms)]
+        return []
 
     async def scene(self, entry: Entry) -> Scene:
         return (await self.scenes([entry]))[0]
@@ -92,7 +117,7 @@ def _entry(row: Any, blocks: dict[int, Block]) -> Entry:
     heading, name, summary = row[9:]
     return Entry(
         id=scene,
-        name=blocks.get(name) or Block(f"erased-{name}.md", id=name, text_id=TextId(name)),
+        name=blocks.get(name) or erased_name(name),
         version=version,
         number=number,
         created_at=created,

@@ -3,9 +3,10 @@ from typing import Annotated, Any
 
 import typer
 
+from memory_es.cli.changes import DryRun, show_restored
 from memory_es.cli.command import command, group
 from memory_es.cli.context import Context
-from memory_es.cli.output import count, say, table
+from memory_es.cli.output import table
 
 backups = group("backups", "List and restore the backups that precede each change by a run.")
 
@@ -28,15 +29,12 @@ async def list_backups(cli: Context, kind: Kind | None = None, limit: int = 20) 
 
 @command("restore", backups)
 async def restore(
-    cli: Context, index: Annotated[int, typer.Argument()], kind: Kind = Kind.scene_blocks
+    cli: Context,
+    index: Annotated[int, typer.Argument()],
+    kind: Kind = Kind.scene_blocks,
+    dry_run: DryRun = False,
 ) -> None:
     """Go back to a backup. The present state is backed up first."""
-
-    def show(data: Any) -> None:
-        if data["changed"]:
-            files = count(data["changed"], "file")
-            say(f"Changed {files}. Restoring backup {data['undo_index']} undoes this.")
-        else:
-            say("Nothing differs from that backup.")
-
-    cli.show(await cli.call("backups/restore", index=index, kind=kind), show)
+    cli.show(
+        await cli.call("backups/restore", index=index, kind=kind, dry_run=dry_run), show_restored
+    )

@@ -1,3 +1,5 @@
+import asyncio
+import json
 from typing import Annotated, Any
 
 import typer
@@ -5,46 +7,97 @@ import typer
 from memory_es.cli.command import command
 from memory_es.cli.context import Context
 from memory_es.cli.output import count, say
+from memory_es.cli.times import Since, Until
+from memory_es.domain.errors import Invalid, Unavailable
+from memory_es.domain.text import one_line
+
+POLL_SECONDS = 0.3
+PAGE = 1000
+QUOTE_CHARS = 60
 
 
 @command("log")
 async def log(
     cli: Context,
-    limit: Annotated[int, typer.Option(min=1, max=1000, help="How many events to show.")] = 50,
+    kind: Annotated[str | None, typer.Option("--type", help="Such as run.failed, or run.")] = None,
+    actor: Annotated[str | None, typer.Option(help="Such as pipeline, or key:admin.")] = None,
+    run: Annotated[str | None, typer.Option(metavar="ID", help="A run or a request.")] = None,
+    scene: Annotated[str | None, typer.Option(metavar="PATH", help="Across renames.")] = None,
+    since: Since = None,
+    until: Until = None,
+    limit: Annotated[int, typer.Option(min=1, max=PAGE, help="How many events to show.")] = 50,
     after: Annotated[
         int | None, typer.Option(help="Start after this event, not near the end.")
     ] = None,
+    follow: Annotated[
+        bool, typer.Option("--follow", "-f", help="Go on with new events; as JSON, one a line.")
+    ] = False,
 ) -> None:
-    """Show the events of a profile, oldest first."""
-    if after is None:
-        after = max(0, (await cli.call("events/list", limit=1))["head"] - limit)
+    """Show the last events of a profile, oldest first."""
+    if follow and until:
+        raise Invalid("--follow takes no --until")
+    filters = {"type": kind, "actor": actor, "run_id": run, "path": scene}
+    filters |= {"time_start": since, "time_end": until}
 
     def show(data: Any) -> None:
         for event in data["events"]:
-            where = f"{event['number']:>6}  {event['at']}  {event['actor']:<10}"
-            say(f"{where}  {event['type']:<16}  {_gist(event['type'], event['data'])}")
-        if not data["head"]:
-            say(f"{cli.profile} has no events.")
+            say(_line(event))
+        if not data["events"]:
+            say(f"{cli.profile} has no {'such ' * bool(data['head'])}events.")
+        elif len(data["events"]) == limit:
+            typer.echo(f"Only {limit} are shown; see --limit and --after.", err=True)
 
-    cli.show(await cli.call("events/list", after=after, limit=limit), show)
+    page = await cli.call("events/list", **filters, after=after, limit=limit, newest=after is None)
+    if not follow:
+        return cli.show(page, show)
+    while True:
+        for event in page["events"]:
+            say(json.dumps(event) if cli.as_json else _line(event))
+        if page["next_after"] is None:
+            await asyncio.sleep(POLL_SECONDS)
+        after = page["next_after"] or max(page["head"], after or 0)
+        try:
+            page = await cli.call("events/list", **filters, after=after, limit=PAGE)
+        except Unavailable:  # a restart of the server or the database
+            page = {"events": [], "next_after": None, "head": after}
+
+
+def _line(event: Any) -> str:
+    where = f"{event['number']:>6}  {event['at']}  {event['actor']:<10}  {event['cause']:<20}"
+    return f"{where}  {event['type']:<17}  {one_line(_gist(event['type'], event['data']))}".rstrip()
+
+
+def _quote(items: list[Any]) -> str:
+    text = one_line(next((item["content"] for item in items if item.get("content")), ""))
+    return f": {text[:QUOTE_CHARS]}{'…' * (len(text) > QUOTE_CHARS)}" if text else ""
 
 
 def _gist(kind: str, data: Any) -> str:
-    match kind.partition(".")[0]:
-        case "messages":
+    match kind.split("."):
+        case ["messages", _]:
+            number = len(data.get("messages") or data["ids"])
+            place = f"of {data['user']} in {data['session']}"
+            return f"{count(number, 'message')} {place}{_quote(data.get('messages', []))}"
+        case ["atoms", _]:
+            return f"{count(len(data['atoms']), 'atom')} of {data['user']}{_quote(data['atoms'])}"
+        case ["persona", "rejected"] | ["blocks", _]:
+            return count(len(data["lines"]), "line")
+        case ["scene" | "persona", _]:
             return (
-                f"{count(len(data.get('messages') or data['ids']), 'message')} in {data['session']}"
+                f"{'[erased]' if data['name'] is None else data['name']} version {data['version']}"
             )
-        case "atoms":
-            return f"{count(len(data['atoms']), 'atom')} of {data['user']}"
-        case "scene" | "persona":
-            return f"{data['name']} version {data['version']}".strip()
-        case "blocks":
-            return count(len(data["atoms"]), "atom")
-        case "backup":
+        case ["backup", _]:
             return f"{data['kind']} {data['index']}"
-        case "run":
-            return (
-                f"{data['layer']} {data['run_id']} {data.get('trigger') or data.get('error') or ''}"
-            )
+        case ["run", _]:
+            return f"{data['layer']} {data.get('trigger') or data.get('error') or ''}"
+        case ["model", _]:
+            return f"{data['layer']} {data['purpose']} by {data['model']}"
+        case ["memory", "erased"]:
+            amounts = f"{count(data['messages'], 'message')}, {count(data['atoms'], 'atom')}"
+            lines = count(data["scene_lines"] + data["persona_lines"], "line")
+            return f"{amounts}, {lines} ({', '.join(data['by'])})"
+        case ["texts", _]:
+            return count(len(data["texts"]), "text")
+        case ["change", _]:
+            return str(data["of"])
     return ""

@@ -7,6 +7,7 @@ import typer
 from memory_es.cli.command import command, group
 from memory_es.cli.context import Context
 from memory_es.cli.output import say, table
+from memory_es.cli.times import AsOf as AsOf
 from memory_es.domain.errors import Invalid, NotFound
 
 scenario = group("scenario", "List, read and write scenes.")
@@ -16,7 +17,6 @@ ScenePath = Annotated[str, typer.Argument(help="Such as Release-Process.md.")]
 Source = Annotated[Path | None, typer.Option("--file", "-f", help="By default, standard input.")]
 Summary = Annotated[str | None, typer.Option(help="One line that describes the scene.")]
 Expected = Annotated[int | None, typer.Option(help="Refuse unless it is at this version.")]
-AsOf = Annotated[str | None, typer.Option(help="A time or an event number.")]
 
 
 def _text(source: Path | None) -> str:
@@ -53,10 +53,13 @@ async def ls(
 
 
 @command("count", scenario)
-async def count(cli: Context, folder: Annotated[str, typer.Argument()] = "") -> None:
+async def count(
+    cli: Context, folder: Annotated[str, typer.Argument()] = "", as_of: AsOf = None
+) -> None:
     """Count scenes."""
     cli.show(
-        await cli.call("scenario/count", path_prefix=folder), lambda data: print(data["total"])
+        await cli.call("scenario/count", path_prefix=folder, as_of=as_of),
+        lambda data: print(data["total"]),
     )
 
 

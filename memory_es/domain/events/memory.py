@@ -37,6 +37,15 @@ class MessagesDeleted(Event, frozen=True):
     ids: tuple[str, ...]
 
 
+class MessagesRestored(Event, frozen=True):
+    type = "messages.restored"
+    user: str
+    session: str
+    messages: tuple[Message, ...]
+    task: str = ""
+    extract: bool = True
+
+
 # L1
 
 
@@ -61,16 +70,31 @@ class AtomsWritten(Event, frozen=True):
     atoms: tuple[AtomVersion, ...]
 
 
+class AtomsRequeued(AtomsWritten, frozen=True):
+    """An erasure took these atoms' lines, so L2 is to place them again. Their versions stay."""
+
+    type = "atoms.requeued"
+
+
 class AtomRemoval(Part, frozen=True):
     id: str
     version: int
     successor: str | None = None
 
 
-class AtomsRemoved(Event, frozen=True):
-    type = "atoms.removed"
+class AtomsEnded(Event, frozen=True):
     user: str
     atoms: tuple[AtomRemoval, ...]
+
+
+class AtomsRemoved(AtomsEnded, frozen=True):
+    type = "atoms.removed"
+
+
+class AtomsExpired(AtomsEnded, frozen=True):
+    """Unlike a removal, this is no input for L2: the atoms' lines stay."""
+
+    type = "atoms.expired"
 
 
 # L2 and L3
@@ -123,6 +147,13 @@ class BlocksRetired(Event, frozen=True):
     scene: int
     lines: tuple[int, ...]
     atoms: tuple[str, ...]
+
+
+class LinesRejected(Event, frozen=True):
+    """All lines of the persona that stand taken back, so that no run writes them again."""
+
+    type = "persona.rejected"
+    lines: tuple[int, ...]
 
 
 class Revision(Part, frozen=True):

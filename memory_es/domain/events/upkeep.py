@@ -1,6 +1,29 @@
 """Events about the log itself."""
 
+from typing import Literal
+
 from memory_es.domain.events.base import Event
+
+Ground = Literal["messages", "sessions", "atoms", "text", "user", "deleted", "expired"]
+
+
+class Erased(Event, frozen=True):
+    """Why texts were erased, and how many. `TextsErased` events follow it in the same commit."""
+
+    type = "memory.erased"
+    by: tuple[Ground, ...]
+    messages: int = 0
+    atoms: int = 0
+    scene_lines: int = 0
+    persona_lines: int = 0
+    model_answers: int = 0
+    texts: int = 0
+    through: int = 0  # for retention: the last event that was old enough
+
+    @property
+    def reaches_files(self) -> bool:
+        by_age = self.by in (("deleted",), ("expired",))
+        return bool(self.scene_lines or self.persona_lines or not by_age)
 
 
 class TextsErased(Event, frozen=True):
@@ -8,6 +31,13 @@ class TextsErased(Event, frozen=True):
 
     type = "texts.erased"
     texts: tuple[int, ...]
+
+
+class Undone(Event, frozen=True):
+    """The other events of this commit take back what a run or a request did."""
+
+    type = "change.undone"
+    of: str
 
 
 class RequestNoted(Event, frozen=True):

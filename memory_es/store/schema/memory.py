@@ -4,6 +4,12 @@ import sqlalchemy as sa
 from sqlalchemy.dialects.postgresql import ARRAY, JSONB
 
 from memory_es.store.schema.base import Id, Number, Time, column, index, table
+from memory_es.store.schema.log import events
+
+# What people and runs changed, found without a cost to the many events that only add messages.
+CHANGES = "type <> 'messages.added'"
+events.append_constraint(index("changes_by_type", "type", "number", where=CHANGES))
+events.append_constraint(index("changes_by_cause", "cause", "number", where=CHANGES))
 
 profiles = table(
     "derived.profiles",
@@ -61,6 +67,7 @@ atoms = table(
     column("until", Number, null=True),  # a removal is a row with `until` = `since`
     column("version", sa.Integer),
     column("user_id", Id),
+    column("change", Id),  # written, requeued, removed or expired
     column("cause", Id),
     column("successor", Id, null=True),
     column("content", Number, null=True),
@@ -75,6 +82,7 @@ atoms = table(
     column("updated_at", Time, null=True),
     index("atoms_by_change", "since"),
     index("atoms_by_time", "user_id", "updated_at"),
+    index("atoms_by_successor", "successor", where="successor IS NOT NULL"),
     sa.Index("atoms_by_message", "messages", postgresql_using="gin"),
     rows="versioned",
 )
@@ -87,6 +95,8 @@ blocks = table(
     column("number", Number),  # the event in which this wording first appeared
     column("by_person", sa.Boolean),
     column("atoms", ARRAY(sa.Text), null=True),
+    index("blocks_reworded", "id", where="id <> text_id"),
+    index("blocks_uncited", "number", where="atoms IS NULL"),
     sa.Index(
         "blocks_by_atom",
         "atoms",

@@ -12,13 +12,21 @@ ORDER BY a.updated_at DESC, a.content DESC
 LIMIT %(limit)s OFFSET %(offset)s;
 
 -- name: count
+-- Only a row that has ended can have been erased.
 SELECT count(*) FROM derived.atoms a
-WHERE a.profile_id = %(profile)s
-  AND a.since <= %(number)s AND (a.until IS NULL OR a.until > %(number)s) {filters};
+WHERE a.profile_id = %(profile)s AND a.since <= %(number)s {filters}
+  AND (a.until IS NULL OR a.until > %(number)s
+       AND (SELECT true FROM log.texts WHERE profile_id = %(profile)s AND id = a.content));
 
 -- name: changes
--- WITH TIES, so that a cursor never stops inside an event.
+-- WITH TIES, so that a cursor never stops inside an event. An expiry is no change: L2 must leave
+-- the lines, and caches start again anyway, since it comes with an erasure.
 SELECT a.since, a.id FROM derived.atoms a
 WHERE a.profile_id = %(profile)s AND a.since > %(after)s AND a.since <= %(number)s {filters}
+  AND a.change <> 'expired'
 ORDER BY a.since
 FETCH FIRST (%(limit)s) ROWS WITH TIES;
+
+-- name: rewritten
+SELECT id FROM derived.atoms
+WHERE profile_id = %(profile)s AND id = ANY (%(ids)s) AND since > %(after)s AND change = 'written';

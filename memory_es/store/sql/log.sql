@@ -28,7 +28,7 @@ RETURNING s.profile_id, s.number, s.generation, s.last_text, s.at, s.hash,
 SELECT number, at, actor, cause, type, schema_version, data::text
 FROM log.events
 WHERE profile_id = %(profile)s AND number > %(after)s AND number <= %(through)s {filters}
-ORDER BY number
+ORDER BY number {order}
 LIMIT %(limit)s;
 
 -- name: texts
@@ -51,7 +51,7 @@ CROSS JOIN LATERAL (
 SELECT commit_end FROM log.events WHERE profile_id = %(profile)s AND number = %(number)s;
 
 -- name: commit_at_time
-SELECT coalesce(max(number), 0) FROM log.events
+SELECT max(number) FROM log.events
 WHERE profile_id = %(profile)s AND at = (
     SELECT max(at) FROM log.events WHERE profile_id = %(profile)s AND at <= %(at)s
 )

@@ -10,9 +10,23 @@ WHERE m.profile_id = %(profile)s
 {order};
 
 -- name: count
+-- Only a row that has ended can have been erased.
 SELECT count(*) FROM derived.messages m
-WHERE m.profile_id = %(profile)s
-  AND m.since <= %(number)s AND (m.until IS NULL OR m.until > %(number)s) {filters};
+WHERE m.profile_id = %(profile)s AND m.since <= %(number)s {filters}
+  AND (m.until IS NULL OR m.until > %(number)s
+       AND (SELECT true FROM log.texts WHERE profile_id = %(profile)s AND id = m.content));
+
+-- name: ever
+-- Each message once, deleted or not, with whether it is in the present. Erased ones are left out.
+SELECT DISTINCT ON (m.content)
+       m.id, m.user_id, m.session_id, m.task_id, m.role, t.body, m.said_at, m.recorded_at, m.content,
+       m.until IS NULL
+FROM derived.messages m
+CROSS JOIN LATERAL (
+    SELECT body FROM log.texts WHERE profile_id = %(profile)s AND id = m.content LIMIT 1
+) t
+WHERE m.profile_id = %(profile)s {filters}
+ORDER BY m.content, m.since DESC;
 
 -- name: counted
 -- The kept totals are good only while the profile is still at the event asked for.

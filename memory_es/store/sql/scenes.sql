@@ -24,6 +24,9 @@ SELECT (SELECT r.number FROM derived.revisions r
         WHERE r.profile_id = %(profile)s AND r.name = given.name AND r.version = given.version)
 FROM json_to_recordset(%(revisions)s::json) AS given (name bigint, version integer);
 
+-- name: by_number
+SELECT unnest(%(numbers)s::bigint[]);
+
 -- name: lines
 SELECT number, lines FROM derived.revisions
 WHERE profile_id = %(profile)s AND number = ANY (%(numbers)s::bigint[]);

@@ -1,0 +1,194 @@
+"""From lines back to messages, and from a message forward to lines."""
+
+from collections.abc import Iterable
+from typing import Literal
+
+from typing_extensions import TypedDict
+
+from memory_es.domain.events import Role
+from memory_es.domain.keys import Key
+from memory_es.domain.profile import Profile
+from memory_es.domain.scenes import Block, Scene, cited
+from memory_es.domain.times import stamp
+from memory_es.store import history, log, messages
+from memory_es.store.database import Reader
+from memory_es.store.history import Step
+from memory_es.store.provenance import AtomRow, Provenance
+from memory_es.store.shelves import Shelves
+
+Standing = Literal["present", "superseded", "deleted", "erased"]
+
+
+class SourceAtom(TypedDict):
+    id: str
+    user_id: str
+    content: str | None  # of its newest version
+    version: int
+    state: Standing
+    run_id: str  # the run that extracted it
+    message_ids: list[str]
+
+
+class SourceMessage(TypedDict):
+    id: str
+    user_id: str
+    session_id: str
+    role: Role
+    content: str
+    timestamp: str
+    state: Standing
+
+
+class BlameLine(TypedDict):
+    """An empty line has no origin."""
+
+    text: str
+    path: str | None  # where this wording first appeared; empty for the persona
+    version: int | None
+    event: int | None
+    at: str | None
+    actor: str | None
+    cause: str | None  # the id of the run or request
+    by_person: bool
+    atom_ids: list[str]
+    message_ids: list[str]
+
+
+class Sources(TypedDict):
+    atoms: list[SourceAtom]
+    messages: list[SourceMessage]
+
+
+class Blame(Sources):
+    path: str
+    version: int
+    summary: BlameLine | None
+    lines: list[BlameLine]
+
+
+class DerivedLine(BlameLine):
+    present_in: list[str]  # the paths that hold it now
+
+
+class Derived(Sources):
+    lines: list[DerivedLine]
+
+
+class Tracer:
+    """Atoms and messages of users whom the key may not see are left out, ids and all."""
+
+    def __init__(self, db: Reader, profile: Profile, shelves: Shelves, key: Key) -> None:
+        self._place, self._shelves, self._key = (db, profile), shelves, key
+        self._find = Provenance(db, profile)
+
+    async def blame(self, scene: Scene) -> Blame:
+        blocks, entry = [scene.entry.summary, *scene.blocks], scene.entry
+        atoms = await self._atoms(cited(blocks))
+        summary, *lines = await self._lines(blocks, atoms)
+        return {
+            "path": entry.path,
+            "version": entry.version,
+            "summary": summary if entry.summary.text else None,
+            "lines": lines,
+            "atoms": list(atoms.values()),
+            "messages": await self._messages(id for a in atoms.values() for id in a["message_ids"]),
+        }
+
+    async def derived(self, message_ids: list[str], atom_ids: list[str]) -> Derived:
+        """The atoms that came of these messages and atoms, and every line that ever cited them."""
+        ids = {*atom_ids, *(row.id for row in await self._find.atoms(citing=message_ids))}
+        new = set(ids)
+        while new := {r.successor for r in await self._find.atoms(ids=new) if r.successor} - ids:
+            ids |= new
+        atoms = await self._atoms(ids)
+        blocks = await self._shelves.blocks(
+            w.text_id for w in await self._find.wordings(citing=atoms)
+        )
+        places = await self._places({block.text_id for block in blocks})
+        lines = await self._lines(blocks, atoms)
+        sources = [id for atom in atom_ids if atom in atoms for id in atoms[atom]["message_ids"]]
+        return {
+            "messages": await self._messages([*message_ids, *sources]),
+            "atoms": list(atoms.values()),
+            "lines": [
+                {**line, "present_in": places[block.text_id]}
+                for line, block in zip(lines, blocks, strict=True)
+            ],
+        }
+
+    async def _places(self, text_ids: set[int]) -> dict[int, list[str]]:
+        places: dict[int, list[str]] = {id: [] for id in text_ids}
+        entries = (await self._shelves.current()).paths.values()
+        citing = [
+            x for x in entries if not x.removed and (x.cites or x.summary.atoms or x.name.atoms)
+        ]
+        for scene in await self._shelves.scenes(citing):
+            held = {
+                block.text_id for block in (scene.entry.name, scene.entry.summary, *scene.blocks)
+            }
+            for id in held & text_ids:
+                places[id].append(scene.entry.path)
+        return places
+
+    async def _lines(self, blocks: list[Block], atoms: dict[str, SourceAtom]) -> list[BlameLine]:
+        wordings = await self._find.wordings(text_ids={block.text_id for block in blocks})
+        steps = await history.steps(*self._place, {wording.number for wording in wordings})
+        origins = {wording.text_id: steps[wording.number] for wording in wordings}
+        return [_line(block, origins.get(block.text_id), atoms) for block in blocks]
+
+    async def _atoms(self, ids: Iterable[str]) -> dict[str, SourceAtom]:
+        first, last, worded = dict[str, AtomRow](), dict[str, AtomRow](), dict[str, AtomRow]()
+        for row in await self._find.atoms(user=self._key.user, ids=list(ids)):
+            first.setdefault(row.id, row)
+            last[row.id] = row
+            if row.content:
+                worded[row.id] = row
+        texts = await log.texts(*self._place, (row.content for row in worded.values()))
+        origins = await history.origins(*self._place, {row.number for row in first.values()})
+        return {
+            id: {
+                "id": id,
+                "user_id": row.user,
+                "content": texts.get(row.content),
+                "version": row.version,
+                "state": _standing(last[id]) if row.content in texts else "erased",
+                "run_id": origins[first[id].number].cause,
+                "message_ids": row.messages,
+            }
+            for id, row in worded.items()
+        }
+
+    async def _messages(self, ids: Iterable[str]) -> list[SourceMessage]:
+        return [
+            {
+                "id": message.id,
+                "user_id": message.user,
+                "session_id": message.session,
+                "role": message.role,
+                "content": message.content,
+                "timestamp": stamp(message.said_at),
+                "state": "present" if live else "deleted",
+            }
+            for message, live in await messages.ever_among(*self._place, set(ids))
+            if self._key.sees(message.user)
+        ]
+
+
+def _standing(row: AtomRow) -> Standing:
+    return "present" if row.live else "superseded" if row.successor else "deleted"
+
+
+def _line(block: Block, step: Step | None, atoms: dict[str, SourceAtom]) -> BlameLine:
+    seen = [id for id in block.atoms if id in atoms]
+    return {
+        "text": block.text,
+        "path": step.path if step else None,
+        "version": step.version if step else None,
+        "event": step.number if step else None,
+        "at": stamp(step.at) if step else None,
+        "actor": step.actor if step else None,
+        "cause": step.cause if step else None,
+        "by_person": block.by_person,
+        "atom_ids": seen,
+        "message_ids": list(dict.fromkeys(m for id in seen for m in atoms[id]["message_ids"])),
+    }

@@ -1,0 +1,140 @@
+"""Changes as values: what a commit did, or what one is to do. Diff, restore and undo share them."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Self
+
+from msgspec.structs import replace
+
+from memory_es.audit.past import unless_removed
+from memory_es.domain import atoms, messages, revisions
+from memory_es.domain import events as e
+from memory_es.domain.atoms import Atom
+from memory_es.domain.errors import Conflict
+from memory_es.domain.keys import Key
+from memory_es.domain.messages import Message
+from memory_es.domain.profile import Profile
+from memory_es.domain.scenes import PERSONA, Scene, Shelf
+from memory_es.domain.text import folded
+from memory_es.store import atoms as stored_atoms
+from memory_es.store import history
+from memory_es.store import messages as stored_messages
+from memory_es.store.database import Reader
+from memory_es.store.provenance import Provenance
+from memory_es.store.shelves import Shelves
+from memory_es.store.transaction import Change
+
+# Each is (before, after). None stands for what is not there.
+ScenePair = tuple[Scene | None, Scene | None]
+AtomPair = tuple[Atom | None, Atom | None]
+MessagePair = tuple[Message | None, Message | None]
+
+
+@dataclass
+class Changes:
+    scenes: list[ScenePair] = field(default_factory=list)
+    atoms: list[AtomPair] = field(default_factory=list)
+    messages: list[MessagePair] = field(default_factory=list)
+
+    def __len__(self) -> int:
+        return len(self.scenes) + len(self.atoms) + len(self.messages)
+
+    def seen_by(self, key: Key) -> Self:
+        return type(self)(
+            self.scenes,
+            [pair for pair in self.atoms if all(key.sees(a.user) for a in pair if a)],
+            [pair for pair in self.messages if all(key.sees(m.user) for m in pair if m)],
+        )
+
+
+async def made_by(
+    db: Reader, profile: Profile, shelves: Shelves, events: Sequence[e.Recorded]
+) -> Changes:
+    """What the events of one commit changed, less what has been erased since."""
+    scene_ids, atom_ids, present, numbers = set[int](), set[str](), dict[str, bool](), []
+    for recorded in events:
+        match event := recorded.event:
+            case e.DocumentWritten() | e.SceneRemoved():
+                scene_ids.add(event.scene)
+            case e.AtomsWritten() | e.AtomsRemoved():
+                atom_ids.update(atom.id for atom in event.atoms)
+            case e.MessagesDeleted():
+                present |= dict.fromkeys(event.ids, False)
+            case e.MessagesRestored():
+                present |= {message.id: True for message in event.messages}
+            case _:
+                continue
+        numbers.append(recorded.number)
+    if not numbers:
+        return Changes()
+    ends = (numbers[0] - 1, numbers[-1])
+    old, new = [await scenes_at(db, profile, shelves, scene_ids, number) for number in ends]
+    scenes = [(old.get(id), new.get(id)) for id in sorted(old.keys() | new.keys())]
+    was, now = [{a.id: a for a in await stored_atoms.among(db, profile, n, atom_ids)} for n in ends]
+    found = await stored_messages.ever_among(db, profile, present)
+    return Changes(
+        scenes,
+        [(was.get(id), now.get(id)) for id in sorted(was.keys() | now.keys())],
+        [(None, m) if present[m.id] else (m, None) for m, _ in found],
+    )
+
+
+async def scenes_at(
+    db: Reader, profile: Profile, shelves: Shelves, ids: set[int], number: int
+) -> dict[int, Scene]:
+    """Those of the scenes that existed after an event, by id."""
+    found = await shelves.numbered(await history.latest(db, profile, ids, number)) if ids else []
+    return {scene.entry.id: scene for scene in found if unless_removed(scene)}
+
+
+def differs(old: Scene | None, new: Scene | None) -> bool:
+    def content(scene: Scene | None) -> object:
+        if scene is None or (scene.entry.path == PERSONA and not scene.body):
+            return None
+        return scene.entry.path, scene.entry.summary, scene.blocks
+
+    return content(old) != content(new)
+
+
+async def check(change: Change, changes: Changes) -> None:
+    """Refuse if two scenes would share a file."""
+    leaving = {old.entry.path for old, _ in changes.scenes if old}
+    shelf: Shelf = await change.shelf()
+    taken = {folded(x.path): x for x in shelf.scenes if x.path not in leaving}
+    for entry in (new.entry for _, new in changes.scenes if new):
+        if (other := taken.setdefault(folded(entry.path), entry)) is not entry:
+            raise await conflict(change, f"the path {entry.path} was taken", other.number)
+
+
+async def apply(change: Change, changes: Changes) -> None:
+    """Emit the events. Each pair must start from the present."""
+    messages.delete(change, (old for old, new in changes.messages if old))
+    messages.restore(change, (new for _, new in changes.messages if new))
+    atoms.remove(change, (old for old, new in changes.atoms if old and not new))
+    if written := {new.id: new for _, new in changes.atoms if new}:
+        rows = await Provenance(change.db, change.head.profile).atoms(ids=written)
+        last = {row.id: row.version for row in rows}
+        now = change.now
+        atoms.write(
+            change, (replace(a, version=last[a.id] + 1, updated_at=now) for a in written.values())
+        )
+    if changes.scenes:
+        await _reject(change, changes.scenes)
+        revisions.put(change, await change.shelf(), changes.scenes)
+
+
+async def conflict(change: Change, what: str, number: int) -> Conflict:
+    origin = (await history.origins(change.db, change.head.profile, [number]))[number]
+    return Conflict(f"{what} by {origin.actor} in event {number} ({origin.cause})")
+
+
+async def _reject(change: Change, scenes: Sequence[ScenePair]) -> None:
+    """L3 writes the persona anew each time, so it has to be told what was taken back."""
+    for old, new in scenes:
+        if old and old.entry.path == PERSONA:
+            standing = await change.shelves.rejected()
+            written = [b for b in old.blocks if b.text and not (b.by_person or b.is_heading)]
+            staying = {block.text for block in new.blocks} if new else set()
+            lines = {b.text_id for b in [*standing, *written] if b.text not in staying}
+            if lines != {block.text_id for block in standing}:
+                change.emit(e.LinesRejected(tuple(sorted(lines))))

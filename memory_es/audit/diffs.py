@@ -1,0 +1,95 @@
+"""Changes as people read them: unified diffs."""
+
+from difflib import unified_diff
+from itertools import chain, islice
+from typing import Literal
+
+from typing_extensions import TypedDict
+
+from memory_es.audit.changes import AtomPair, Changes, MessagePair, ScenePair
+from memory_es.domain.scenes import PERSONA
+
+MAX_ITEMS = 1000
+
+
+class ChangeItem(TypedDict):
+    kind: Literal["scene", "persona", "atom", "message"]
+    id: str  # a scene's path
+    from_version: int | None  # null if it was not there
+    to_version: int | None  # null if it is gone, or yet to be written
+    diff: str
+
+
+class Diff(TypedDict):
+    changes: list[ChangeItem]
+    changed: int  # `changes` holds the first thousand
+    diff: str  # that of all `changes`
+
+
+def render(changes: Changes, *, planned: bool = False) -> Diff:
+    every = chain(
+        (_scene(pair, planned) for pair in changes.scenes),
+        (_atom(pair, planned) for pair in changes.atoms),
+        map(_message, changes.messages),
+    )
+    items = list(islice(every, MAX_ITEMS))
+    return {"changes": items, "changed": len(changes), "diff": "".join(i["diff"] for i in items)}
+
+
+Side = tuple[str, int | None, list[str]]  # a name, its version and its lines
+
+
+def _item(
+    kind: Literal["scene", "persona", "atom", "message"], old: Side | None, new: Side | None
+) -> ChangeItem:
+    def label(side: Side | None) -> str:
+        if side is None:
+            return "/dev/null"
+        return side[0] if side[1] is None else f"{side[0]} (version {side[1]})"
+
+    lines = list(unified_diff(old[2] if old else [], new[2] if new else [], lineterm=""))[2:]
+    if lines or not (old and new) or old[0] != new[0]:
+        lines = [f"--- {label(old)}", f"+++ {label(new)}", *lines]
+    last = new or old
+    assert last
+    return {
+        "kind": kind,
+        "id": last[0],
+        "from_version": old[1] if old else None,
+        "to_version": new[1] if new else None,
+        "diff": "".join(f"{line}\n" for line in lines),
+    }
+
+
+def _scene(pair: ScenePair, planned: bool) -> ChangeItem:
+    entries = [scene.entry for scene in pair if scene]
+    summaries = {scene.entry.summary.text if scene else "" for scene in pair}
+    sides: list[Side | None] = []
+    for scene, is_stored in zip(pair, (True, not planned), strict=True):
+        if scene is None:
+            sides.append(None)
+            continue
+        entry, lines = scene.entry, scene.body.split("\n") if scene.body else []
+        head = [f"summary: {entry.summary.text}"] if len(summaries) > 1 else []
+        sides.append(
+            (entry.path or "persona.md", entry.version if is_stored else None, head + lines)
+        )
+    return _item("persona" if entries[0].path == PERSONA else "scene", *sides)
+
+
+def _atom(pair: AtomPair, planned: bool) -> ChangeItem:
+    backgrounds = {atom.background for atom in pair if atom}
+    sides: list[Side | None] = []
+    for atom, is_stored in zip(pair, (True, not planned), strict=True):
+        if atom is None:
+            sides.append(None)
+            continue
+        head = [f"background: {atom.background}"] if len(backgrounds) > 1 else []
+        sides.append(
+            (atom.id, atom.version if is_stored else None, head + atom.content.split("\n"))
+        )
+    return _item("atom", *sides)
+
+
+def _message(pair: MessagePair) -> ChangeItem:
+    return _item("message", *[(m.id, None, m.content.split("\n")) if m else None for m in pair])

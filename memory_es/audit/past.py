@@ -1,0 +1,60 @@
+"""Looking up old versions of a scene, the persona or an atom."""
+
+from memory_es.domain.atoms import Atom
+from memory_es.domain.errors import NotFound
+from memory_es.domain.keys import Key
+from memory_es.domain.profile import Profile
+from memory_es.domain.scenes import PERSONA, Entry, Scene, Shelf
+from memory_es.store import atoms, history
+from memory_es.store.database import Reader
+from memory_es.store.provenance import AtomRow, Provenance
+from memory_es.store.shelves import Shelves
+
+
+def newest_entry(shelf: Shelf, path: str) -> Entry:
+    """The last revision at a path, even if it is a removal."""
+    if (entry := shelf.paths.get(path)) is None:
+        raise NotFound(
+            "there is no persona yet" if path == PERSONA else "path: no scene ever had it"
+        )
+    return entry
+
+
+def unless_removed(scene: Scene | None) -> Scene | None:
+    return None if scene is None or scene.entry.removed else scene
+
+
+class Past:
+    def __init__(self, db: Reader, profile: Profile, shelves: Shelves) -> None:
+        self._place, self._shelves = (db, profile), shelves
+
+    async def scene_at(self, entry: Entry, number: int) -> Scene | None:
+        """The revision in force after an event. It may be a removal."""
+        found = await history.at_number(*self._place, entry, number)
+        return (await self._shelves.numbered([found]))[0] if found else None
+
+    async def scene_version(self, entry: Entry, version: int, field: str = "version") -> Scene:
+        if not (found := await history.at_version(*self._place, entry, version)):
+            raise NotFound(f"{field}: there is no version {version}")
+        return (await self._shelves.numbered([found]))[0]
+
+    async def scene_before(self, scene: Scene) -> Scene | None:
+        """As it was before the commit that made this revision."""
+        number = scene.entry.number
+        start = (await history.origins(*self._place, [number]))[number].commit_start
+        return await self.scene_at(scene.entry, start - 1)
+
+    async def atom_rows(self, key: Key, id: str) -> list[AtomRow]:
+        """One row for each version, oldest first. For a bound key, other users have none."""
+        if not (rows := await Provenance(*self._place).atoms(user=key.user, ids=[id])):
+            raise NotFound("id: there is no such atom")
+        return [row for row in rows if row.change != "requeued"]
+
+    async def atom_at(self, id: str, number: int) -> Atom | None:
+        return next(iter(await atoms.among(*self._place, number, [id])), None)
+
+
+def atom_version(rows: list[AtomRow], version: int, field: str = "version") -> AtomRow:
+    if row := next((row for row in rows if row.version == version), None):
+        return row
+    raise NotFound(f"{field}: there is no version {version}")

@@ -1,0 +1,191 @@
+"""Planning the changes that take a run or a request back, and leave later ones as they are.
+
+A later change conflicts if it builds on what is to be taken back: it edited, moved or superseded
+it. One that merely removed it does not.
+"""
+
+from collections import defaultdict
+from collections.abc import Sequence, Set
+from difflib import SequenceMatcher
+
+from msgspec.structs import replace
+
+from memory_es.audit.changes import AtomPair, Changes, ScenePair, conflict, differs, scenes_at
+from memory_es.domain.atoms import Atom
+from memory_es.domain.revisions import has_erased_name
+from memory_es.domain.scenes import EMPTY, PERSONA, Block, Scene, cited
+from memory_es.store import atoms, history, messages
+from memory_es.store.provenance import Provenance
+from memory_es.store.transaction import Change
+
+
+async def plan(change: Change, done: Changes) -> Changes:
+    ids = [message.id for pair in done.messages for message in pair if message]
+    wanted = {old.id for old, _ in done.messages if old}
+    found = await messages.ever_among(change.db, change.head.profile, ids)
+    return Changes(
+        await _scenes(change, done.scenes),
+        await _atoms(change, done.atoms),
+        [(m, None) if live else (None, m) for m, live in found if live != (m.id in wanted)],
+    )
+
+
+async def _atoms(change: Change, done: Sequence[AtomPair]) -> list[AtomPair]:
+    def content(atom: Atom | None) -> object:
+        return atom and (atom.content, atom.background)
+
+    by_id = {atom.id: pair for pair in done for atom in pair if atom}
+    place = (change.db, change.head.profile)
+    present = {atom.id: atom for atom in await atoms.among(*place, change.head.number, by_id)}
+    last = {r.id: r for r in await Provenance(*place).atoms(ids=by_id) if r.change != "requeued"}
+    pairs = []
+    for id, (before, after) in by_id.items():
+        now, row = present.get(id), last[id]
+        if content(now) == content(after):
+            if content(now) != content(before):
+                pairs.append((now, before))
+        elif row.successor or content(now) != content(before):
+            what = "superseded" if row.successor else "changed" if now else "deleted"
+            raise await conflict(change, f"the atom {id} was {what} since,", row.number)
+    return pairs
+
+
+async def _scenes(change: Change, done: Sequence[ScenePair]) -> list[ScenePair]:
+    by_id = {scene.entry.id: pair for pair in done for scene in pair if scene}
+    place = (change.db, change.head.profile, change.shelves)
+    present = await scenes_at(*place, set(by_id), change.head.number)
+    await _check_lines(
+        change, [p for id, p in by_id.items() if differs(p[1], present.get(id))], present
+    )
+    pairs = []
+    for id, (before, after) in by_id.items():
+        now = present.get(id)
+        if not differs(before, now):
+            continue
+        if after and now:
+            target = _reverted(before, after, now)
+        elif not after and not now:
+            target = before if before and says_anything(before) else None
+        else:
+            (number,) = await history.latest(*place[:2], [id], change.head.number)
+            what = "brought back" if now else "removed"
+            raise await conflict(change, f"{_name(now or after)} was {what} since,", number)
+        if differs(now, target):
+            pairs.append((now, target))
+    return pairs
+
+
+async def _check_lines(
+    change: Change, done: Sequence[ScenePair], present: dict[int, Scene]
+) -> None:
+    """Refuse if a line that is to go has since been edited, or has moved to another scene."""
+    if not done:
+        return
+    shelf = await change.shelf()
+    citing = await change.shelves.scenes(
+        [x for x in shelf.scenes if x.cites and x.id not in present]
+    )
+    standing = defaultdict(list)
+    for scene in [*present.values(), *citing]:
+        for block in scene.blocks:
+            standing[block.id].append((scene, block))
+    for before, after in done:
+        old = {block.id: block for block in before.blocks} if before else {}
+        for block in after.blocks if after else ():
+            if not block.text or (earlier := old.get(block.id)) == block:
+                continue
+            assert after
+            if earlier and not standing[block.id] and (now := present.get(after.entry.id)):
+                raise await conflict(
+                    change, f"a line of {_name(now)} is gone since,", now.entry.number
+                )
+            for scene, found in standing[block.id]:
+                if found.text_id > block.text_id:
+                    find = Provenance(change.db, change.head.profile)
+                    (wording,) = await find.wordings(text_ids=[found.text_id])
+                    what = f"a line of {_name(scene)} was edited since,"
+                    raise await conflict(change, what, wording.number)
+                if scene.entry.id != after.entry.id and found == block:
+                    what = f"a line has moved to {_name(scene)}, last written"
+                    raise await conflict(change, what, scene.entry.number)
+
+
+def _reverted(before: Scene | None, after: Scene, now: Scene) -> Scene | None:
+    old = before.blocks if before else ()
+    blocks = old if now.blocks == after.blocks else _reverted_lines(old, after.blocks, now.blocks)
+    entry = replace(
+        now.entry,
+        heat=max(0, now.entry.heat - after.entry.heat + (before.entry.heat if before else 0)),
+    )
+    gone = set(cited(after.blocks)) - set(cited(blocks))
+    summary = entry.summary
+    if summary == after.entry.summary or (not summary.by_person and gone & set(summary.atoms)):
+        entry = replace(entry, summary=before.entry.summary if before else EMPTY)
+    if before and entry.name == after.entry.name and not has_erased_name(before.entry):
+        entry = replace(entry, name=before.entry.name)
+    if before and now.blocks == after.blocks:
+        entry = replace(entry, by_person=before.entry.by_person)
+    if before is None and not any(block.text for block in [entry.summary, *blocks]):
+        return None
+    return Scene(entry, tuple(blocks))
+
+
+def _reverted_lines(
+    before: Sequence[Block], after: Sequence[Block], now: Sequence[Block]
+) -> list[Block]:
+    """`now`, with the step from `before` to `after` taken back."""
+    places = {
+        start + n: place + n
+        for start, place, size in _matcher(after, now).get_matching_blocks()
+        for n in range(size)
+    }
+    dropped, returning = set[int](), defaultdict[int, list[Block]](list)
+    for tag, start, end, old_start, old_end in _matcher(after, before).get_opcodes():
+        if tag != "equal":
+            dropped.update(places[n] for n in range(start, end) if n in places)
+            anchor = next((places[n] for n in range(start - 1, -1, -1) if n in places), -1)
+            returning[anchor] += before[old_start:old_end]
+    was, became, stands = ({b.text_id for b in lines if b.text} for lines in (before, after, now))
+    added = became - was
+    dropped.update(n for n, block in enumerate(now) if block.text_id in added)
+    dropped -= _needed_headings(now, became, was)
+    seen = {block.text_id for n, block in enumerate(now) if n not in dropped} | (became - stands)
+
+    def coming_back(anchor: int) -> list[Block]:
+        return [b for b in returning[anchor] if not b.text or b.text_id not in seen]
+
+    lines = coming_back(-1)
+    for n, block in enumerate(now):
+        lines += [*[block] * (n not in dropped), *coming_back(n)]
+    return lines
+
+
+def _needed_headings(now: Sequence[Block], became: Set[int], was: Set[int]) -> set[int]:
+    """The places of the new headings that later lines stand under, and of the gaps around them."""
+    needed, above = set[int](), dict[int, int]()
+    for n, block in enumerate(now):
+        if block.is_heading:
+            level = len(block.text.split()[0])
+            above = {k: place for k, place in above.items() if k < level} | {level: n}
+        elif block.text and block.text_id not in became:
+            needed.update(
+                p for p in above.values() if now[p].text_id not in was and now[p].id not in was
+            )
+    gaps = {p + side for p in needed for side in (-1, 1) if 0 <= p + side < len(now)}
+    gaps |= {len(now) - 1} if needed else set()
+    return needed | {place for place in gaps if not now[place].text}
+
+
+def _matcher(a: Sequence[Block], b: Sequence[Block]) -> "SequenceMatcher[int]":
+    return SequenceMatcher(None, [block.text_id for block in a], [block.text_id for block in b])
+
+
+def says_anything(scene: Scene) -> bool:
+    """An erasure may have left nothing of it."""
+    if scene.entry.by_person and not has_erased_name(scene.entry):
+        return True
+    return any(block.text and not block.is_heading for block in scene.blocks)
+
+
+def _name(scene: Scene | None) -> str:
+    return scene.entry.path if scene and scene.entry.path != PERSONA else "the persona"

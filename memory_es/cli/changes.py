@@ -1,0 +1,51 @@
+"""What the commands about the past share: naming their subject, and printing a diff."""
+
+from typing import Annotated, Any
+
+import typer
+
+from memory_es.cli.output import count, printable, say
+from memory_es.domain.errors import Invalid
+
+ScenePath = Annotated[str | None, typer.Argument(help="A scene, such as Release-Process.md.")]
+Persona = Annotated[bool, typer.Option("--persona", help="The persona, in place of a scene.")]
+Atom = Annotated[str | None, typer.Option(metavar="ID", help="An atom, in place of a scene.")]
+DryRun = Annotated[bool, typer.Option("--dry-run", help="Show what would change, and stop.")]
+
+_COLOURS = {"+": "green", "-": "red", "@": "cyan"}
+
+
+def one_of(**given: object) -> str:
+    """The name of the one subject that was given."""
+    named = [name for name, value in given.items() if value is not None and value is not False]
+    if len(named) != 1:
+        choices = ("a scene's path" if name == "path" else f"--{name}" for name in given)
+        raise Invalid(f"give exactly one of: {', '.join(choices)}")
+    return named[0]
+
+
+def subject(kind: str, path: str | None, atom: str | None) -> tuple[str, dict[str, Any]]:
+    """The group of operations for a scene, the persona or an atom, and the fields that name it."""
+    groups: dict[str, tuple[str, dict[str, Any]]] = {
+        "path": ("scenario", {"path": path}),
+        "persona": ("core", {}),
+        "atom": ("atomic", {"id": atom}),
+    }
+    return groups[kind]
+
+
+def show_diff(data: Any) -> None:
+    for line in data["diff"].split("\n")[:-1]:
+        typer.secho(printable(line), fg=_COLOURS.get(line[:1]))
+    if left_out := data["changed"] - len(data["changes"]):
+        say(f"... and {count(left_out, 'more change')}.")
+    if not data["diff"]:
+        say("Nothing differs.")
+
+
+def show_restored(data: Any) -> None:
+    show_diff(data)
+    if data["undo_id"]:
+        say(f"Made {count(data['changed'], 'change')}. To go back: undo {data['undo_id']}")
+    elif data["changed"]:
+        say("This was a dry run: nothing was changed.")

@@ -1,0 +1,50 @@
+from typing import Annotated, Any
+
+import typer
+
+from memory_es.cli.changes import Atom, DryRun, Persona, ScenePath, one_of, show_restored, subject
+from memory_es.cli.command import command
+from memory_es.cli.context import Context
+from memory_es.domain.errors import Invalid
+
+
+@command("restore")
+async def restore(
+    cli: Context,
+    path: ScenePath = None,
+    persona: Persona = False,
+    atom: Atom = None,
+    version: Annotated[
+        int | None, typer.Option(help="By default, the last before removal.")
+    ] = None,
+    message: Annotated[list[str] | None, typer.Option(metavar="ID", help="A deleted one.")] = None,
+    session: Annotated[list[str] | None, typer.Option(metavar="ID", help="A deleted one.")] = None,
+    backup: Annotated[
+        int | None, typer.Option(help="A numbered backup of the scenes, or with --persona of that.")
+    ] = None,
+    dry_run: DryRun = False,
+) -> None:
+    """Go back to a version or a backup, or bring back what was deleted."""
+    others = {"message": message, "session": session, "backup": backup}
+    kind = one_of(path=path, persona=persona and backup is None, atom=atom, **others)
+    fields: dict[str, Any]
+    if kind not in others:
+        group, fields = subject(kind, path, atom)
+        fields["version"] = version
+    elif version is not None:
+        raise Invalid(f"--{kind} takes no --version")
+    elif kind == "backup":
+        group, fields = "backups", {"index": backup, "kind": "persona" if persona else None}
+    else:
+        group, fields = "conversation", {"message_ids": message, "session_ids": session}
+    cli.show(await cli.call(f"{group}/restore", **fields, dry_run=dry_run), show_restored)
+
+
+@command("undo")
+async def undo(
+    cli: Context,
+    run_id: Annotated[str, typer.Argument(help="Of a run, or of a request such as an undo.")],
+    dry_run: DryRun = False,
+) -> None:
+    """Take back a run or a request. Later changes stay; one that conflicts is named."""
+    cli.show(await cli.call("runs/undo", run_id=run_id, dry_run=dry_run), show_restored)

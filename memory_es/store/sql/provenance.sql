@@ -1,0 +1,87 @@
+-- `(x IN (SELECT json_array_elements_text(...))) IS TRUE` is answered from a hash table, however
+-- long the list. `&&` and a prepared `= ANY` would compare every pair.
+
+-- name: messages
+SELECT m.id, m.user_id, m.session_id, m.content, min(m.since), max(m.until),
+       bool_or(m.until IS NULL)
+FROM derived.messages m
+WHERE m.profile_id = %(profile)s {filters}
+GROUP BY m.user_id, m.session_id, m.content, m.id
+ORDER BY m.content;
+
+-- name: atoms
+SELECT a.id, a.user_id, a.version, a.since, a.until IS NULL, a.change, a.successor,
+       coalesce(a.content, 0), coalesce(a.background, 0), coalesce(a.messages, ARRAY[]::text[])
+FROM derived.atoms a
+WHERE a.profile_id = %(profile)s {filters}
+ORDER BY a.since, a.content;
+
+-- name: stale_atoms
+SELECT a.id FROM derived.atoms a
+WHERE a.profile_id = %(profile)s AND a.updated_at IS NOT NULL
+  AND (a.until IS NULL OR a.until > %(after)s)
+GROUP BY a.id
+HAVING max(a.updated_at) < %(before)s;
+
+-- name: wordings
+SELECT b.text_id, b.id, b.number, b.by_person, coalesce(b.atoms, ARRAY[]::text[]), r.scene_id,
+       r.name = 0
+FROM derived.blocks b
+CROSS JOIN LATERAL (
+    SELECT scene_id, name FROM derived.revisions
+    WHERE profile_id = %(profile)s AND number = b.number LIMIT 1
+) r
+WHERE b.profile_id = %(profile)s {filters}
+ORDER BY b.text_id;
+
+-- name: holding
+SELECT r.number, r.name, r.heading FROM derived.revisions r
+WHERE r.profile_id = %(profile)s AND r.number >= %(first)s AND EXISTS (
+    SELECT FROM unnest(r.lines || r.name || r.summary) AS line
+    WHERE (line IN (SELECT json_array_elements_text(%(ids)s::json)::bigint)) IS TRUE
+);
+
+-- name: shown
+SELECT c.number, c.answer FROM derived.model_calls c
+WHERE c.profile_id = %(profile)s AND c.number >= %(first)s AND (
+    (c.number IN (SELECT json_array_elements_text(%(events)s::json)::bigint)) IS TRUE
+    OR EXISTS (
+        SELECT FROM unnest(c.messages || c.atoms || c.blocks::text[]) AS item
+        WHERE (item IN (SELECT json_array_elements_text(%(ids)s::json))) IS TRUE
+    )
+);
+
+-- name: same_commit
+SELECT DISTINCT generate_series(commit_start, commit_end) FROM log.events
+WHERE profile_id = %(profile)s AND number = ANY (%(numbers)s::bigint[]);
+
+-- name: errors
+SELECT error FROM derived.runs
+WHERE profile_id = %(profile)s AND ended >= %(first)s AND ended <= %(last)s
+  AND fault <> 'interrupted' AND error > 0;
+
+-- name: fingerprints
+SELECT request_text FROM log.events
+WHERE profile_id = %(profile)s AND request_text IS NOT NULL AND number = ANY (ARRAY(
+    SELECT commit_end FROM log.events
+    WHERE profile_id = %(profile)s AND number = ANY (%(numbers)s::bigint[])
+));
+
+-- name: existing
+SELECT id FROM log.texts WHERE profile_id = %(profile)s AND id = ANY (%(ids)s::bigint[]);
+
+-- name: all_texts
+SELECT id, body FROM log.texts WHERE profile_id = %(profile)s AND id > %(after)s
+ORDER BY id
+LIMIT %(limit)s;
+
+-- name: profiles_of_user
+SELECT s.instance, s.team, s.agent, s.personal FROM log.streams s
+WHERE s.instance = %(instance)s AND s.number > 0 AND (
+    s.personal AND s.team = %(user)s
+    OR (SELECT true FROM derived.sessions
+        WHERE profile_id = s.profile_id AND user_id = %(user)s LIMIT 1)
+    OR (SELECT true FROM derived.atoms
+        WHERE profile_id = s.profile_id AND user_id = %(user)s LIMIT 1)
+)
+ORDER BY s.personal, s.team, s.agent;

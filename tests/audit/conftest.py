@@ -1,0 +1,14 @@
+import pytest
+
+from tests.support.extractors import Literal
+
+
+@pytest.fixture
+def extractor():
+    return Literal()
+
+
+@pytest.fixture
+async def memory(start, extractor):
+    """Every user message is a fact, in the scene named by its first word."""
+    return await start(extractor=extractor)
