@@ -22,6 +22,7 @@ def upgrade() -> None:
         sa.Column("until", sa.BigInteger(), nullable=True),
         sa.Column("version", sa.Integer(), nullable=False),
         sa.Column("user_id", ID, nullable=False),
+        sa.Column("change", ID, nullable=False),
         sa.Column("cause", ID, nullable=False),
         sa.Column("successor", ID, nullable=True),
         sa.Column("content", sa.BigInteger(), nullable=True),
@@ -56,6 +57,13 @@ def upgrade() -> None:
         "atoms_by_message", "atoms", ["messages"], schema="derived", postgresql_using="gin"
     )
     op.create_index(
+        "atoms_by_successor",
+        "atoms",
+        ["profile_id", "successor"],
+        schema="derived",
+        postgresql_where=sa.text("successor IS NOT NULL"),
+    )
+    op.create_index(
         "atoms_by_time", "atoms", ["profile_id", "user_id", "updated_at"], schema="derived"
     )
     op.create_table(
@@ -88,6 +96,20 @@ def upgrade() -> None:
         schema="derived",
         postgresql_using="gin",
         postgresql_where=sa.text("atoms IS NOT NULL"),
+    )
+    op.create_index(
+        "blocks_reworded",
+        "blocks",
+        ["profile_id", "id"],
+        schema="derived",
+        postgresql_where=sa.text("id <> text_id"),
+    )
+    op.create_index(
+        "blocks_uncited",
+        "blocks",
+        ["profile_id", "number"],
+        schema="derived",
+        postgresql_where=sa.text("atoms IS NULL"),
     )
     op.create_table(
         "messages",
@@ -297,6 +319,20 @@ def upgrade() -> None:
         sa.Column("request_text", sa.BigInteger(), nullable=True),
         sa.PrimaryKeyConstraint("profile_id", "number"),
         schema="log",
+    )
+    op.create_index(
+        "changes_by_cause",
+        "events",
+        ["profile_id", "cause", "number"],
+        schema="log",
+        postgresql_where=sa.text("type <> 'messages.added'"),
+    )
+    op.create_index(
+        "changes_by_type",
+        "events",
+        ["profile_id", "type", "number"],
+        schema="log",
+        postgresql_where=sa.text("type <> 'messages.added'"),
     )
     op.create_index(
         "events_by_request",
