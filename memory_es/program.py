@@ -96,6 +96,7 @@ async def _in_background(
     scheduler.start()
     services.tasks.spawn(follower.run(recover))
     services.tasks.spawn(services.mirror.run())
+    services.tasks.spawn(services.search.run())
     try:
         yield
     finally:

@@ -63,7 +63,7 @@ async def search_memories(call: Call, request: EarlySearchAtoms) -> Results:
     """Find atoms, as one readable text."""
     scope = Scope(call.number, request.type, request.task_id, request.scene)
     search = call.services.search
-    hits = await search.atoms(call.head, call.user, request.query, scope, request.limit)
+    hits = await search.atoms(call.head, call.user, request.question, scope, request.limit)
     entries = [
         _entry(a.content, score, type=a.type, priority=str(a.priority), scene=a.background)
         for a, score in hits
@@ -80,7 +80,7 @@ async def search_conversations(call: Call, request: EarlySearchMessages) -> Resu
     """Find messages, as one readable text."""
     scope = Scope(call.number, request.session_key, request.task_id)
     search = call.services.search
-    hits = await search.messages(call.head, call.user, request.query, scope, request.limit)
+    hits = await search.messages(call.head, call.user, request.question, scope, request.limit)
     entries = [
         _entry(m.content, score, role=m.role, session=m.session, time=stamp(m.said_at))
         for m, score in hits

@@ -14,8 +14,9 @@ from memory_es.operations.scenario import ListScenes
 from memory_es.operations.table import operation
 from memory_es.search.context import MAX_QUERY_CHARS
 from memory_es.search.passages import matching, passage
+from memory_es.search.question import Question
 from memory_es.search.scope import Scope
-from memory_es.search.terms import Term, query_terms
+from memory_es.search.terms import Term
 
 LINES_PER_SCENE = 3
 MAX_LINE_CHARS = 300
@@ -30,6 +31,10 @@ Query = Annotated[
 class Searching(Request):
     query: Query
     limit: Limit = 5
+
+    @property
+    def question(self) -> Question:
+        return Question(self.query)
 
 
 class SearchMessages(CountMessages, Searching):
@@ -50,7 +55,7 @@ async def search_messages(call: Call, request: SearchMessages) -> MessageHits:
     times = {"start": request.time_start, "end": request.time_end}
     scope = Scope(call.number, request.session_id, request.task_id, None, **times)
     search = call.services.search
-    hits = await search.messages(call.head, call.user, request.query, scope, request.limit)
+    hits = await search.messages(call.head, call.user, request.question, scope, request.limit)
     return {"messages": [{**message_item(call, hit), "score": score} for hit, score in hits]}
 
 
@@ -72,7 +77,7 @@ async def search_atoms(call: Call, request: SearchAtoms) -> AtomHits:
     times = {"start": request.time_start, "end": request.time_end}
     scope = Scope(call.number, request.type, request.task_id, None, **times)
     search = call.services.search
-    hits = await search.atoms(call.head, call.user, request.query, scope, request.limit)
+    hits = await search.atoms(call.head, call.user, request.question, scope, request.limit)
     return {"items": [{**atom_item(call, hit), "score": score} for hit, score in hits]}
 
 
@@ -103,10 +108,10 @@ class SceneHits(TypedDict):
 @operation("scenario/search", "read")
 async def search_scenes(call: Call, request: SearchScenes) -> SceneHits:
     """Find scenes by path, summary and body, best first, each with the lines that match best."""
-    ranked = await call.services.search.scenes(call.head, await call.shelf(), request.query)
+    question = request.question
+    ranked = await call.services.search.scenes(call.head, await call.shelf(), question)
     hits = [hit for hit in ranked if hit[0].path.startswith(request.folder)][: request.limit]
     scenes = await call.shelves.scenes([entry for entry, _ in hits])
-    terms = query_terms(request.query)
     return {
         "entries": [
             {
@@ -117,7 +122,7 @@ async def search_scenes(call: Call, request: SearchScenes) -> SceneHits:
                 "version": entry.version,
                 "updated_at": stamp(entry.updated_at),
                 "score": score,
-                "lines": _matching_lines([block.text for block in scene.blocks], terms),
+                "lines": _matching_lines(scene.body.split("\n"), question.terms),
             }
             for scene, (entry, score) in zip(scenes, hits, strict=True)
         ]

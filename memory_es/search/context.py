@@ -5,9 +5,9 @@ from typing import Literal, get_args
 
 from memory_es.domain.scenes import Scene
 from memory_es.search.block import Context, compose
+from memory_es.search.question import Question
 from memory_es.search.scope import Scope
 from memory_es.search.service import Search
-from memory_es.search.terms import query_terms
 from memory_es.store.heads import Head
 
 Part = Literal["persona", "scenes", "atoms", "messages"]
@@ -41,7 +41,7 @@ async def build_context(
     be empty, or of any length. To write the same block again later, keep
     each excerpt's revision and `lines`, and make a `Context` of them.
     """
-    query = shortened(query)
+    question = Question(shortened(query))
     scope, shelves = scope or Scope(head.number), search.store.shelves(head)
     is_past = scope.number < head.state.documents
     shelf = await (shelves.as_of(scope.number) if is_past else shelves.current())
@@ -49,7 +49,7 @@ async def build_context(
 
     scenes: list[Scene] = []
     if "scenes" in layers:
-        wanted = {entry.path: entry for entry, _ in await search.scenes(head, shelf, query)}
+        wanted = {entry.path: entry for entry, _ in await search.scenes(head, shelf, question)}
         if hottest:
             wanted |= {entry.path: entry for entry in sorted(shelf.scenes, key=lambda e: -e.heat)}
         entries, chars = list(wanted.values()), 0
@@ -58,7 +58,7 @@ async def build_context(
             scenes += batch
             chars += sum(len(scene.entry.path) + len(scene.body) for scene in batch)
 
-    asked = (head, user, query, scope, limit)
+    asked = (head, user, question, scope, limit)
     atoms = [atom for atom, _ in await search.atoms(*asked)] if "atoms" in layers else []
     messages = [hit for hit, _ in await search.messages(*asked)] if "messages" in layers else []
-    return compose(budget_chars, persona, scenes, atoms, messages, query_terms(query))
+    return compose(budget_chars, persona, scenes, atoms, messages, question.terms)

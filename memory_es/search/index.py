@@ -34,6 +34,7 @@ _COLUMNS = {
     "before": np.int32,  # the neighbouring turns of the session
     "after": np.int32,
     "asks": np.bool_,
+    "scratch": np.float64,  # zero between searches
 }
 
 

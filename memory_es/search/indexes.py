@@ -17,7 +17,8 @@ from memory_es.store.store import Store
 from memory_es.store.tasks import Tasks
 
 if TYPE_CHECKING:
-    pass
+    from memory_es.search.vectors import Vectors
+
 
 SLICE_SECONDS = 0.001  # of indexing, before other requests get their turn
 LONG = 10_000
@@ -29,10 +30,12 @@ Key = tuple[str, str, str]  # profile, layer, user
 class Held:
     """An index, and how far it has come."""
 
-    def __init__(self, generation: int, *, turns: bool = False) -> None:
+    def __init__(self, key: Key, generation: int) -> None:
         from memory_es.search.index import Index  # with numpy, which an idle server can do without
 
-        self.index: Index = Index(turns=turns)
+        self.index: Index = Index(turns=key[1] == "messages")
+        self.vectors: Vectors | None = None
+        self.key = key
         self.generation = generation
         self.number = 0
         self.counted_bytes = 0
@@ -80,7 +83,7 @@ class Indexes:
                 rows = await stored.changes(self._db, head.profile, layer, user, *span)
                 await held.apply(rows, analyzer)
                 held.number = rows[-1].number if len(rows) >= stored.PAGE else head.number
-                self.count(key, held)
+                self.count(held)
 
         key = (head.profile.id, layer, user)
         return await self.reach(key, head.generation, head.number, catch_up)
@@ -99,19 +102,19 @@ class Indexes:
         held = self._held.get(key)
         if held is None or held.generation < generation:
             self.drop(key)
-            held = self._held[key] = Held(generation, turns=key[1] == "messages")
-            self.count(key, held)
+            held = self._held[key] = Held(key, generation)
+            self.count(held)
         self._held.move_to_end(key)
         while held.number < number:
             held.catching_up = held.catching_up or self.tasks.spawn(run(held))
             await asyncio.shield(held.catching_up)
         return held
 
-    def count(self, key: Key, held: Held) -> None:
+    def count(self, held: Held) -> None:
         """Take note that an index has grown."""
-        if self._held.get(key) is held:
-            self._held.move_to_end(key)
-            size = held.index.size_in_bytes
+        if self._held.get(held.key) is held:
+            self._held.move_to_end(held.key)
+            size = held.index.size_in_bytes + (held.vectors.size_in_bytes if held.vectors else 0)
             self.size_in_bytes += size - held.counted_bytes
             held.counted_bytes = size
             while self.size_in_bytes > self.max_bytes and len(self._held) > 1:

@@ -1,7 +1,9 @@
 """Searching scenes. Their index follows the shelf: each revision is an item."""
 
 from memory_es.domain.scenes import Entry, Shelf
+from memory_es.search.hits import scores
 from memory_es.search.indexes import Held, indexes_of
+from memory_es.search.question import Question
 from memory_es.search.scope import Scope
 from memory_es.search.terms import Analyzer
 from memory_es.store.heads import Head
@@ -13,12 +15,12 @@ SPARE_REVISIONS = 50  # outdated ones that an index may hold, beyond one for eac
 
 
 async def rank_scenes(
-    store: Store, head: Head, shelf: Shelf, query: str
+    store: Store, head: Head, shelf: Shelf, question: Question
 ) -> list[tuple[Entry, float]]:
     """All the scenes that match by path, summary or body, best first."""
     from memory_es.search.ranking import rank
 
-    if not shelf.scenes:
+    if not (shelf.scenes and question.terms):
         return []
     number = max([entry.number for entry in shelf.paths.values()])
     entries = {str(entry.number): entry for entry in shelf.scenes}
@@ -39,14 +41,14 @@ async def rank_scenes(
             indexes.drop(key)  # half a step cannot be resumed
             raise
         held.number = number
-        indexes.count(key, held)
+        indexes.count(held)
 
     indexes, key = indexes_of(store), (head.profile.id, "scenes", "")
     held = await indexes.reach(key, head.generation, number, catch_up)
     if held.number != number:  # the index has passed this shelf, perhaps without seeing it
-        await catch_up(held := Held(head.generation))
+        await catch_up(held := Held(key, head.generation))
     elif len(held.index) > 2 * len(entries) + SPARE_REVISIONS:
         indexes.drop(key)
-    ranked = rank(held.index, query, Scope(number), len(entries))
-    hits = [(entries[id], score) for id, score in ranked]
-    return sorted(hits, key=lambda hit: (-hit[1], -hit[0].heat, hit[0].path))
+    ranked = rank(held.index, question, Scope(number), len(entries))
+    ranked.sort(key=lambda hit: (-entries[hit.id].heat, entries[hit.id].path))  # settles ties
+    return [(entries[id], score) for id, score in scores(ranked).items()]

@@ -1,13 +1,20 @@
 """Search as the rest of the program sees it."""
 
-from typing import Literal, TypeVar
+import asyncio
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Literal, TypeVar
 
 from typing_extensions import TypedDict
 
 from memory_es.domain.atoms import Atom
 from memory_es.domain.messages import Message
 from memory_es.domain.scenes import Entry, Shelf
-from memory_es.search.indexes import indexes_of
+from memory_es.search.backfill import Backfill
+from memory_es.search.embeddings import Embeddings
+from memory_es.search.hits import Candidate, scores
+from memory_es.search.indexes import Held, indexes_of
+from memory_es.search.question import Question
+from memory_es.search.reranking import Reranking
 from memory_es.search.scenes import rank_scenes
 from memory_es.search.scope import Scope
 from memory_es.settings import Settings
@@ -15,6 +22,10 @@ from memory_es.store import atoms, messages
 from memory_es.store.heads import Head
 from memory_es.store.search import Layer
 from memory_es.store.store import Store
+from memory_es.store.vectors import StoredVectors
+
+if TYPE_CHECKING:
+    from memory_es.search.ranking import Similarities
 
 Item = TypeVar("Item", Message, Atom)
 
@@ -28,62 +39,136 @@ class SearchHealth(TypedDict):
 
 class Search:
     def __init__(self, store: Store, settings: Settings) -> None:
+        recall, embedding = settings.recall, settings.embedding
         self.store = store
         self.indexes = indexes_of(store)
-        self.indexes.max_bytes = int(settings.recall.max_index_megabytes * 2**20)
-
-    @property
-    def strategy(self) -> str:
-        return "fts"
+        self.indexes.max_bytes = int(recall.max_index_megabytes * 2**20)
+        self._embeddings = Embeddings(embedding, store.clock) if embedding.is_on else None
+        self.backfill = self._embeddings and Backfill(store, self._embeddings)
+        self._reranking = Reranking(recall, store.clock) if recall.rerank else None
+        self._seconds = recall.timeout_ms / 1000
 
     async def close(self) -> None:
         await self.indexes.tasks.close()
+        for model in (self._embeddings, self._reranking):
+            if model:
+                await model.close()
+
+    async def run(self) -> None:
+        """Load the models before the first search needs them, and keep the vectors up."""
+        async with asyncio.TaskGroup() as tasks:
+            if self._reranking:
+                tasks.create_task(self._reranking.probe())
+            if self.backfill:
+                tasks.create_task(self.backfill.run())
 
     async def notice(self, heads: list[Head]) -> None:
         self.indexes.forget_erased(heads)
+        if self.backfill:
+            await self.backfill.notice(heads)
+
+    @property
+    def strategy(self) -> str:
+        return "hybrid" if self._embeddings and not self._embeddings.condition.error else "fts"
 
     def health(self) -> SearchHealth:
         """It holds no id and no memory. The server is degraded while `error` is set."""
-        return {"embeddings": "off", "reranking": "off", "profiles_behind": 0, "error": None}
+        health = SearchHealth(embeddings="off", reranking="off", profiles_behind=0, error=None)
+        if self._reranking:
+            health["error"] = self._reranking.condition.error
+            health["reranking"] = "failing" if health["error"] else "ok"
+        if self._embeddings and self.backfill:
+            health["profiles_behind"] = len(self.backfill.behind)
+            health["embeddings"] = "lagging" if self.backfill.is_lagging else "ok"
+            if error := self._embeddings.condition.error:
+                health["embeddings"], health["error"] = "failing", error
+        return health
 
     async def check(self) -> SearchHealth:
         """The health after trying the models that are configured."""
+        if self._reranking:
+            await self._reranking.probe()
+        if self._embeddings and self.backfill and await self._embeddings.probe():
+            await self.backfill.survey()
         return self.health()
 
     async def messages(
-        self, head: Head, user: str, query: str, scope: Scope, limit: int
+        self, head: Head, user: str, question: Question, scope: Scope, limit: int
     ) -> list[tuple[Message, float]]:
-        ranked = await _by_words(self.store, head, "messages", user, query, scope, limit)
-        place = (self.store.db, head.profile, scope.number)
-        return _scored(await messages.find(*place, ids=list(ranked)) if ranked else [], ranked)
+        if not (best := await self._candidates(head, "messages", user, question, scope, limit)):
+            return []
+        found = await messages.find(self.store.db, head.profile, scope.number, ids=_ids(best))
+        return await self._hits(question, best, found, limit)
 
     async def atoms(
-        self, head: Head, user: str, query: str, scope: Scope, limit: int
+        self, head: Head, user: str, question: Question, scope: Scope, limit: int
     ) -> list[tuple[Atom, float]]:
-        ranked = await _by_words(self.store, head, "atoms", user, query, scope, limit)
-        place = (self.store.db, head.profile, scope.number)
-        return _scored(await atoms.find(*place, ids=list(ranked)) if ranked else [], ranked)
+        if not (best := await self._candidates(head, "atoms", user, question, scope, limit)):
+            return []
+        found = await atoms.find(self.store.db, head.profile, scope.number, ids=_ids(best))
+        return await self._hits(question, best, found, limit)
 
-    async def scenes(self, head: Head, shelf: Shelf, query: str) -> list[tuple[Entry, float]]:
-        return await rank_scenes(self.store, head, shelf, query)
+    async def scenes(
+        self, head: Head, shelf: Shelf, question: Question
+    ) -> list[tuple[Entry, float]]:
+        return await rank_scenes(self.store, head, shelf, question)
+
+    async def _candidates(
+        self, head: Head, layer: Layer, user: str, question: Question, scope: Scope, limit: int
+    ) -> list[Candidate]:
+        from memory_es.search.ranking import rank
+
+        held = await self.indexes.of(head, layer, user)
+        if not held.index:
+            return []
+        similarities = await self._similarities(head, held, question)
+        limit = max(limit, self._reranking.candidates) if self._reranking else limit
+        return rank(held.index, question, scope, limit, similarities)
+
+    async def _similarities(
+        self, head: Head, held: Held, question: Question
+    ) -> "Similarities | None":
+        if not (embeddings := self._embeddings) or not question.has_meaning:
+            return None
+        from memory_es.search.ranking import Similarities
+        from memory_es.search.vectors import Vectors
+
+        if question.vector is None and not embeddings.condition.is_resting:
+            (question.vector,) = await embeddings.vectors([question.text], self._seconds) or [b""]
+        if not question.vector:
+            return None
+        model = embeddings.model(len(question.vector))
+        if (vectors := held.vectors) is None or vectors.model != model:
+            vectors = held.vectors = Vectors(model, len(question.vector))
+        stored = StoredVectors(self.store.db, head.profile, model)
+        await vectors.catch_up(held.index, held.number, stored)
+        self.indexes.count(held)
+        cosines = await vectors.cosines(question.vector, len(held.index) + 1)
+        return Similarities(cosines, embeddings.settings.min_similarity)
+
+    async def _hits(
+        self, question: Question, best: list[Candidate], found: list[Item], limit: int
+    ) -> list[tuple[Item, float]]:
+        if self._reranking and question.has_meaning:
+            await self._reranking.strengthen(question, best, {i.id: i.content for i in found})
+        return _scored(best, found)[:limit]
 
 
 async def similar_atoms(store: Store, head: Head, user: str, text: str, limit: int) -> list[Atom]:
     """The user's atoms that share the most telling words with the text, best first."""
-    ranked = await _by_words(store, head, "atoms", user, text, Scope(head.number), limit)
-    found = await atoms.find(store.db, head.profile, head.number, ids=list(ranked))
-    return [atom for atom, _ in _scored(found, ranked)]
-
-
-async def _by_words(
-    store: Store, head: Head, layer: Layer, user: str, query: str, scope: Scope, limit: int
-) -> dict[str, float]:
     from memory_es.search.ranking import rank
 
-    held = await indexes_of(store).of(head, layer, user)
-    return dict(rank(held.index, query, scope, limit))
+    held = await indexes_of(store).of(head, "atoms", user)
+    best = rank(held.index, Question(text), Scope(head.number), limit, rare_first=False)
+    found = await atoms.find(store.db, head.profile, head.number, ids=_ids(best)) if best else []
+    return [atom for atom, _ in _scored(best, found)]
 
 
-def _scored(found: list[Item], ranked: dict[str, float]) -> list[tuple[Item, float]]:
+def _ids(candidates: Sequence[Candidate]) -> list[str]:
+    return [candidate.id for candidate in candidates]
+
+
+def _scored(candidates: Sequence[Candidate], found: list[Item]) -> list[tuple[Item, float]]:
+    """What was erased since it was ranked is not among the found."""
     by_id = {item.id: item for item in found}
-    return [(by_id[id], score) for id, score in ranked.items() if id in by_id]
+    return [(by_id[id], score) for id, score in scores(candidates).items() if id in by_id]

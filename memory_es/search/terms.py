@@ -23,6 +23,7 @@ _LETTERS = rf"(?:[^\W_{_UNSPACED}]++|[\u0900-\u0963\u0981-\u0dff]++)++"  # Indic
 _WORD = re.compile(rf"[{_UNSPACED}]++|{_LETTERS}(?:(?:[-./:@']|_++|::){_LETTERS})*+(?:\+\+|#)?")
 _IS_UNSPACED = re.compile(f"[{_UNSPACED}]").match
 _IS_CHINESE = re.compile(f"[{_HAN}]+").fullmatch
+_BEFORE_CALLED = re.compile("(?=叫[什啥])")  # "is called what" is no part of the word before it
 _ACCENTS = re.compile("[\u0300-\u036f\u00ad\u200b-\u200d\ufe0f]")
 _CLITIC = re.compile(r"'(?:s|m|d|re|ve|ll)$", re.IGNORECASE)
 _JOINT = re.compile(r"[-./:@_]+")
@@ -92,7 +93,8 @@ def _ask_unspaced(run: str, fillers: frozenset[str]) -> Iterable[Term]:
         return
     import rjieba
 
-    words = ["" if word in fillers else word for word in rjieba.cut(run, False)]
+    cut = (word for clause in _BEFORE_CALLED.split(run) for word in rjieba.cut(clause, False))
+    words = ["" if word in fillers else word for word in cut]
     for word in filter(None, words):
         pairs = _pairs(word)
         yield from (Term(pair, len(pairs) ** -0.5) for pair in pairs)

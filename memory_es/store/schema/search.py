@@ -3,7 +3,7 @@
 import sqlalchemy as sa
 
 from memory_es.store.schema import memory
-from memory_es.store.schema.base import Id, Number, column, index, table
+from memory_es.store.schema.base import Id, Number, Time, column, index, table
 
 # Rows that began or ended after an event: a search index catches up by these, whatever the event.
 memory.messages.append_constraint(index("messages_by_change", "user_id", "since"))
@@ -16,11 +16,19 @@ vectors = table(
     ("text_id", "model"),
     column("text_id", Number),
     column("model", Id),
-    column("vector", sa.LargeBinary),  # a signed byte for each dimension
+    column("vector", sa.LargeBinary),  # a signed byte for each dimension; none if it was refused
     sa.ForeignKeyConstraint(
         ["profile_id", "text_id"],
         ["log.texts.profile_id", "log.texts.id"],
         name="vectors_text_fkey",
         ondelete="CASCADE",
     ),
+)
+
+vector_progress = table(
+    "work.vector_progress",
+    ("model",),
+    column("model", Id),
+    column("number", Number),  # what began up to this event has its vector
+    column("claimed_until", Time),  # so that two processes do not pay for the same vectors
 )

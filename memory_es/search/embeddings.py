@@ -1,0 +1,81 @@
+"""Texts as vectors, whichever model makes them. Credentials are masked first."""
+
+import asyncio
+from collections.abc import Sequence
+
+from memory_es.domain.masking import mask
+from memory_es.search.models import Condition, Embedder, InputRefused, ModelFailure
+from memory_es.settings.search import EmbeddingSettings
+from memory_es.store.store import Clock
+
+PROBE = "A short text."
+SHORTEST_CUT = 100  # characters
+
+
+class Embeddings:
+    def __init__(self, settings: EmbeddingSettings, clock: Clock) -> None:
+        self.settings = settings
+        self.condition = Condition("embedding model", clock)
+        self.dimensions = 0  # of the last answer
+        self.changed = asyncio.Event()  # is set by a failure, and by other dimensions
+        self._embedder = _choose(settings)
+        self.close = self._embedder.close
+
+    def model(self, dimensions: int) -> str:
+        """What vectors are stored under. An endpoint may change its model and keep the name."""
+        return f"{self._embedder.name}/{dimensions}"
+
+    async def probe(self) -> bool:
+        return await self.vectors([PROBE]) is not None
+
+    async def vectors(
+        self, texts: Sequence[str], seconds: float | None = None
+    ) -> list[bytes] | None:
+        """None if the model fails. A text that it will not take gets b""."""
+        masked = [mask(text).strip()[: self.settings.max_input_chars] or "." for text in texts]
+        vectors = await self.condition.attempt(lambda: self._in_parts(masked), seconds)
+        if vectors is None:
+            self.changed.set()
+        return vectors
+
+    async def _in_parts(self, texts: list[str]) -> list[bytes]:
+        """Endpoints limit texts and batches in ways that only a refusal shows."""
+        try:
+            return await self._embed(texts)
+        except InputRefused:
+            if texts == [PROBE]:
+                raise
+            await self._embed([PROBE])  # if it refuses this too, no text is at fault
+        if half := len(texts) // 2:
+            return await self._in_parts(texts[:half]) + await self._in_parts(texts[half:])
+        if len(text := texts[0]) > SHORTEST_CUT:
+            return await self._in_parts([text[: len(text) // 2]])
+        try:
+            return await self._embed(texts)  # the refusal may have been a passing fault
+        except InputRefused:
+            return [b""]
+
+    async def _embed(self, texts: list[str]) -> list[bytes]:
+        from memory_es.search.vectors import packed
+
+        answer = await self._embedder.embed(texts)
+        if len(answer) != len(texts) or len(set(map(len, answer))) != 1:
+            raise ModelFailure("the answer does not hold one vector for each text")
+        try:
+            vectors = [packed(vector) for vector in answer]
+        except ValueError:
+            raise InputRefused("the answer holds an empty vector") from None
+        if len(vectors[0]) != self.dimensions:
+            self.dimensions = len(vectors[0])
+            self.changed.set()
+        return vectors
+
+
+def _choose(settings: EmbeddingSettings) -> Embedder:
+    if settings.is_local:
+        from memory_es.search.local import EMBEDDING_MODEL, LocalEmbedder
+
+        return LocalEmbedder(settings.model or EMBEDDING_MODEL)
+    from memory_es.search.endpoint import Endpoint
+
+    return Endpoint(settings)
