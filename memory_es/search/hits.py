@@ -8,6 +8,7 @@ HALFWAY = 10  # the strength that scores 0.5
 
 
 class Candidate(Struct, gc=False):
+    item: int
     id: str
     strength: float
     precedence: int = 0  # a higher one comes first, whatever the strengths

@@ -8,11 +8,14 @@ from bisect import bisect_left, bisect_right
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from functools import partial
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 from numpy.typing import NDArray
 
+from memory_es.domain.events import Role
+from memory_es.domain.messages import Message
+from memory_es.domain.times import EPOCH, MICROSECOND
 from memory_es.search.scope import Scope
 from memory_es.store.search import Row
 
@@ -27,10 +30,11 @@ BYTES_PER_ITEM, BYTES_PER_TERM, BYTES_PER_POSTING = 190, 180, 4.3
 _COLUMNS = {
     "text_id": np.int64,
     "time": np.int64,
+    "recorded": np.int64,
     "length": np.float32,
     "group": np.int32,
     "task": np.int32,
-    "background": np.int32,
+    "kind": np.int32,
     "before": np.int32,  # the neighbouring turns of the session
     "after": np.int32,
     "asks": np.bool_,
@@ -56,7 +60,8 @@ class Index:
         self._total_length = array("q", [0])  # of the items up to each
         self._postings: defaultdict[str, array[int]] = defaultdict(partial(array, "I"))
         self._posting_count = 0
-        self._labels: dict[str, int] = {}
+        self._labels: list[str] = []  # columns hold their positions
+        self._codes: dict[str, int] = {}
         self._last_turn: dict[str, int] = {}
         self._restored: dict[tuple[str, int], int] = {}
         self._flips = array("q")  # triples of event, item and 1 to hide or -1 to show again
@@ -81,13 +86,13 @@ class Index:
         self.ids.append(row.id)
         self.since.append(row.since)
         self._total_length.append(self._total_length[-1] + len(terms))
-        labels = self._labels
         columns["text_id"][item] = row.text_id
         columns["time"][item] = row.microseconds
+        columns["recorded"][item] = row.recorded
         columns["length"][item] = len(terms)
-        columns["group"][item] = labels.setdefault(row.group, len(labels))
-        columns["task"][item] = labels.setdefault(row.task, len(labels))
-        columns["background"][item] = labels.setdefault(row.background, len(labels))
+        columns["group"][item] = self._code(row.group)
+        columns["task"][item] = self._code(row.task)
+        columns["kind"][item] = self._code(row.kind)
         if self.turns:
             ending = (row.text or "")[-80:]
             columns["asks"][item] = "?" in ending or "？" in ending
@@ -98,6 +103,26 @@ class Index:
         for term, count in counts.items():
             postings[term].append(posting + (count if count < MAX_COUNT else MAX_COUNT))
         self._posting_count += len(counts)
+
+    def _code(self, label: str) -> int:
+        if (code := self._codes.setdefault(label, len(self._labels))) == len(self._labels):
+            self._labels.append(label)
+        return code
+
+    def message(self, item: int, user: str, text: str) -> Message:
+        """All but its text is known here, which spares a search the table of messages."""
+        columns, labels = self.columns, self._labels
+        return Message(
+            self.ids[item],
+            user,
+            labels[columns["group"].item(item)],
+            labels[columns["task"].item(item)],
+            cast(Role, labels[columns["kind"].item(item)]),
+            text,
+            EPOCH + columns["time"].item(item) * MICROSECOND,
+            EPOCH + columns["recorded"].item(item) * MICROSECOND,
+            columns["text_id"].item(item),
+        )
 
     def end(self, row: Row) -> None:
         first, last = bisect_left(self.since, row.since), bisect_right(self.since, row.since)
@@ -148,9 +173,9 @@ class Index:
     def within(self, items: Items, scope: Scope) -> Mask | None:
         """Which of the items pass the filters; None if there are no filters."""
         tests = []
-        for name in ("group", "task", "background"):
+        for name in ("group", "task", "kind"):
             if (label := getattr(scope, name)) is not None:
-                tests.append(self.columns[name][items] == self._labels.get(label, -1))
+                tests.append(self.columns[name][items] == self._codes.get(label, -1))
         if scope.start or scope.end:
             times, (start, end) = self.columns["time"][items], scope.microseconds
             tests.append((start <= times) & (times <= end))

@@ -78,14 +78,17 @@ def rank(
 
     order = strengths
     if first:
-        order = strengths.copy()
-        order[items.searchsorted(list(first))] += strengths.max() * np.array(list(first.values()))
+        order, places = strengths.copy(), items.searchsorted(list(first))
+        lift = strengths.max()
+        order[places] += lift * (np.array(list(first.values())) + 1)
+        # The strongest by words lead by strength alone, so that a reranker can still overrule them.
+        strengths[places] = lift + strengths[places] / 100
     best = np.arange(len(items))
     if len(items) > limit:
         best = np.flatnonzero(order >= np.partition(order, -limit)[-limit])
     best = best[order[best].argsort(kind="stable")[: -limit - 1 : -1]]
     return [
-        Candidate(index.ids[item], strength, first.get(item, 0))
+        Candidate(item, index.ids[item], strength, first.get(item, 0))
         for item, strength in zip(items[best].tolist(), strengths[best].tolist(), strict=True)
     ]
 
@@ -101,10 +104,10 @@ def _distinct(items: Items) -> Items:
 def _with_rare_term(
     question: Question, holders: Items, view: View, which: Items, holding: Items, own: Scores
 ) -> dict[int, int]:
-    """Items with their precedence: 2 for a whole identifier, 1 for another rare term.
+    """The items that come first, with their precedence.
 
-    A rare word may be a question's mere wording, so it takes precedence only if it is much rarer
-    than the other terms, or in items that are the best by their own words.
+    2 is for a whole identifier. A rare word may be a question's mere wording, so it gives 1 if it
+    is much rarer than the other terms, else 0, and that only to the strongest by their own words.
     """
     counts, first = holders.tolist(), dict[int, int]()
 
@@ -120,7 +123,7 @@ def _with_rare_term(
         own[items] = 0
         rival = own.take(holding).max(initial=0)
         own[items] = strengths
-        first |= dict.fromkeys(items[strengths > rival].tolist(), 1)
+        first = dict.fromkeys(items[strengths > rival].tolist(), 0) | first
     for term, count in enumerate(counts):
         if question.terms[term].is_identifier and count <= _most_holders(question, view):
             first |= dict.fromkeys(items_with(term).tolist(), 2)

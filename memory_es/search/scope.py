@@ -11,7 +11,7 @@ class Scope(Struct, frozen=True):
     number: int  # the last event to take into account
     group: str | None = None  # a message's session, or an atom's type
     task: str | None = None
-    background: str | None = None
+    kind: str | None = None  # a message's role, or an atom's background
     start: datetime | None = None
     end: datetime | None = None
 

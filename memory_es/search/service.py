@@ -18,9 +18,8 @@ from memory_es.search.reranking import Reranking
 from memory_es.search.scenes import rank_scenes
 from memory_es.search.scope import Scope
 from memory_es.settings import Settings
-from memory_es.store import atoms, messages
+from memory_es.store import atoms, log
 from memory_es.store.heads import Head
-from memory_es.store.search import Layer
 from memory_es.store.store import Store
 from memory_es.store.vectors import StoredVectors
 
@@ -95,15 +94,20 @@ class Search:
     async def messages(
         self, head: Head, user: str, question: Question, scope: Scope, limit: int
     ) -> list[tuple[Message, float]]:
-        if not (best := await self._candidates(head, "messages", user, question, scope, limit)):
+        held = await self.indexes.of(head, "messages", user)
+        if not (best := await self._candidates(head, held, question, scope, limit)):
             return []
-        found = await messages.find(self.store.db, head.profile, scope.number, ids=_ids(best))
+        index = held.index
+        items = {index.columns["text_id"].item(hit.item): hit.item for hit in best}
+        texts = await log.texts(self.store.db, head.profile, items)
+        found = [index.message(items[text_id], user, text) for text_id, text in texts.items()]
         return await self._hits(question, best, found, limit)
 
     async def atoms(
         self, head: Head, user: str, question: Question, scope: Scope, limit: int
     ) -> list[tuple[Atom, float]]:
-        if not (best := await self._candidates(head, "atoms", user, question, scope, limit)):
+        held = await self.indexes.of(head, "atoms", user)
+        if not (best := await self._candidates(head, held, question, scope, limit)):
             return []
         found = await atoms.find(self.store.db, head.profile, scope.number, ids=_ids(best))
         return await self._hits(question, best, found, limit)
@@ -114,11 +118,10 @@ class Search:
         return await rank_scenes(self.store, head, shelf, question)
 
     async def _candidates(
-        self, head: Head, layer: Layer, user: str, question: Question, scope: Scope, limit: int
+        self, head: Head, held: Held, question: Question, scope: Scope, limit: int
     ) -> list[Candidate]:
         from memory_es.search.ranking import rank
 
-        held = await self.indexes.of(head, layer, user)
         if not held.index:
             return []
         similarities = await self._similarities(head, held, question)

@@ -17,7 +17,7 @@ class RecallSettings(Section):
     timeout_ms: Milliseconds = 5000  # how long a search waits for a model
     rerank: bool = False
     rerank_model: str = "cross-encoder/ms-marco-MiniLM-L6-v2"
-    rerank_candidates: Annotated[int, Field(ge=2, le=300)] = 20
+    rerank_candidates: Annotated[int, Field(ge=2, le=300)] = 28
 
 
 class EmbeddingSettings(Section):

@@ -28,7 +28,8 @@ class Row(Struct, gc=False):
     microseconds: int = 0
     group: str = ""  # a message's session, or an atom's type
     task: str = ""
-    background: str = ""
+    kind: str = ""  # a message's role, or an atom's background
+    recorded: int = 0  # a message's recorded time, in microseconds too
 
 
 async def changes(

@@ -6,7 +6,11 @@ from memory_es.store.schema import memory
 from memory_es.store.schema.base import Id, Number, Time, column, index, table
 
 # Rows that began or ended after an event: a search index catches up by these, whatever the event.
-memory.messages.append_constraint(index("messages_by_change", "user_id", "since"))
+# `since > 0` holds for all rows. It keeps the index from other queries: being the smallest, it
+# would attract those about a profile that the statistics do not know yet.
+memory.messages.append_constraint(
+    index("messages_by_change", "user_id", "since", where="since > 0")
+)
 memory.messages.append_constraint(index("messages_by_end", "until", where="until IS NOT NULL"))
 memory.atoms.append_constraint(index("atoms_by_end", "until", where="until IS NOT NULL"))
 

@@ -7,7 +7,7 @@ SELECT c.number, c.since, c.id, c.content,
 FROM (
     (SELECT since AS number, * FROM derived.{table}
      WHERE profile_id = %(profile)s AND user_id = %(user)s
-       AND since > %(after)s AND since <= %(through)s
+       AND since > 0 AND since > %(after)s AND since <= %(through)s
      ORDER BY since FETCH FIRST {page} ROWS WITH TIES)
     UNION ALL
     (SELECT until, * FROM derived.{table}
@@ -19,7 +19,7 @@ FROM (
 ORDER BY c.number, c.content;
 
 -- name: message_labels
-c.session_id, c.task_id, '';
+c.session_id, c.task_id, c.role, (extract(epoch FROM c.recorded_at) * 1000000)::bigint;
 
 -- name: atom_labels
 c.type, c.task_id,

@@ -23,7 +23,8 @@ FROM (
 ) e
 CROSS JOIN LATERAL (
     SELECT since, content FROM derived.messages
-    WHERE profile_id = %(profile)s AND user_id = e.user_id AND since = e.number AND until IS NULL
+    WHERE profile_id = %(profile)s AND user_id = e.user_id AND since > 0 AND since = e.number
+      AND until IS NULL
     UNION ALL
     SELECT since, content FROM derived.atoms
     WHERE profile_id = %(profile)s AND since = e.number AND until IS NULL
