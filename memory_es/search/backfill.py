@@ -83,25 +83,27 @@ class Backfill:
         stored = StoredVectors(self._store.db, profile, self._embeddings.model(self._dimensions))
         if (done := await stored.claim(now, now + CLAIM)) is None:
             return False
+        reached = None
         try:
-            if done < goal:
-                done = await self._fill(stored, done, min(goal, done + EVENTS_PER_STEP))
+            reached = await self._fill(stored, done, min(goal, done + EVENTS_PER_STEP))
         finally:
-            await stored.release(done)
-        if done >= self.behind[profile]:
+            await stored.release(reached or done)
+        if reached is None or stored.model != self._embeddings.model(self._embeddings.dimensions):
+            return False
+        if reached >= self.behind[profile]:
             del self.behind[profile]
         return True
 
-    async def _fill(self, stored: StoredVectors, done: int, through: int) -> int:
-        """Embed one batch. Returns the event up to which nothing lacks a vector."""
+    async def _fill(self, stored: StoredVectors, done: int, through: int) -> int | None:
+        """Embed one batch. Returns the event up to which nothing lacks a vector, if it worked."""
         size = self._embeddings.settings.batch_size
         if not (lacking := await stored.lacking(done, through, size)):
             return through
         found = await self._embeddings.vectors([text for _, _, text in lacking])
         if found is None or set(map(len, found)) - {0, self._dimensions}:
-            return done
+            return None
         if not await stored.keep(
             {row[1]: vector for row, vector in zip(lacking, found, strict=True)}
         ):
-            return done
+            return None
         return through if len(lacking) < size else lacking[-1][0] - 1

@@ -40,20 +40,17 @@ class Embeddings:
 
     async def _in_parts(self, texts: list[str]) -> list[bytes]:
         """Endpoints limit texts and batches in ways that only a refusal shows."""
-        try:
-            return await self._embed(texts)
-        except InputRefused:
-            if texts == [PROBE]:
-                raise
+        for _ in range(2):  # a refusal may be a passing fault
+            try:
+                return await self._embed(texts)
+            except InputRefused:
+                if texts == [PROBE]:
+                    raise
             await self._embed([PROBE])  # if it refuses this too, no text is at fault
-        if half := len(texts) // 2:
-            return await self._in_parts(texts[:half]) + await self._in_parts(texts[half:])
-        if len(text := texts[0]) > SHORTEST_CUT:
-            return await self._in_parts([text[: len(text) // 2]])
-        try:
-            return await self._embed(texts)  # the refusal may have been a passing fault
-        except InputRefused:
-            return [b""]
+            if half := len(texts) // 2:
+                return await self._in_parts(texts[:half]) + await self._in_parts(texts[half:])
+        (text,) = texts
+        return await self._in_parts([text[: len(text) // 2]]) if len(text) > SHORTEST_CUT else [b""]
 
     async def _embed(self, texts: list[str]) -> list[bytes]:
         from memory_es.search.vectors import packed

@@ -35,8 +35,8 @@ _COLUMNS = {
     "group": np.int32,
     "task": np.int32,
     "kind": np.int32,
-    "before": np.int32,  # the neighbouring turns of the session
-    "after": np.int32,
+    "before": np.intp,  # the neighbouring turns of the session
+    "after": np.intp,
     "asks": np.bool_,
     "scratch": np.float64,  # zero between searches
 }

@@ -61,13 +61,17 @@ class Held:
 
 
 class Indexes:
-    """Over `max_bytes`, those searched longest ago are dropped; never the one in use."""
+    """Over `max_bytes`, those searched longest ago are dropped.
+
+    The largest does not count: one that is over the limit would be loaded anew for every search.
+    """
 
     def __init__(self, db: Database) -> None:
         self.max_bytes = 256 << 20
         self.size_in_bytes = 0
         self.tasks = Tasks()
         self._db = db
+        self._largest: Held | None = None
         self._held: OrderedDict[Key, Held] = OrderedDict()
 
     def __len__(self) -> int:
@@ -103,26 +107,31 @@ class Indexes:
         if held is None or held.generation < generation:
             self.drop(key)
             held = self._held[key] = Held(key, generation)
-            self.count(held)
-        self._held.move_to_end(key)
+        self.count(held)
         while held.number < number:
             held.catching_up = held.catching_up or self.tasks.spawn(run(held))
             await asyncio.shield(held.catching_up)
         return held
 
     def count(self, held: Held) -> None:
-        """Take note that an index has grown."""
+        """Take note that an index is in use, and may have grown."""
         if self._held.get(held.key) is held:
             self._held.move_to_end(held.key)
             size = held.index.size_in_bytes + (held.vectors.size_in_bytes if held.vectors else 0)
             self.size_in_bytes += size - held.counted_bytes
             held.counted_bytes = size
-            while self.size_in_bytes > self.max_bytes and len(self._held) > 1:
-                self.drop(next(iter(self._held)))
+            if self._largest is None or size > self._largest.counted_bytes:
+                self._largest = held
+            while self.size_in_bytes - (self._largest or held).counted_bytes > self.max_bytes:
+                idle = (h for h in self._held.values() if h is not held and not h.catching_up)
+                if (oldest := next(idle, None)) is None:
+                    break
+                self.drop(oldest.key)
 
     def drop(self, key: Key) -> None:
         if held := self._held.pop(key, None):
             self.size_in_bytes -= held.counted_bytes
+            self._largest = None if held is self._largest else self._largest
 
     def forget_erased(self, heads: list[Head]) -> None:
         """The words of an erased text must not linger until the next search."""

@@ -1,7 +1,11 @@
 """A query, analysed once for all the layers that it is put to."""
 
+import re
+
 from memory_es.search.dates import periods
 from memory_es.search.terms import plain, query_terms
+
+_LONE_CODE = re.compile(r"(?=.*?[\d_])[!-~]+")
 
 
 class Question:
@@ -13,9 +17,5 @@ class Question:
 
     @property
     def has_meaning(self) -> bool:
-        """To a model all identifiers look alike, so a lone one is looked up by its letters only."""
-        if not self.terms:
-            return False
-        return not (
-            self.terms[0].is_identifier and self.text.isascii() and len(self.text.split()) == 1
-        )
+        """To a model all codes look alike, so a lone one is looked up by its letters only."""
+        return bool(self.terms) and not _LONE_CODE.fullmatch(self.text.strip())

@@ -132,7 +132,7 @@ def _with_rare_term(
 
 def _most_holders(question: Question, view: View) -> int:
     """Among other words, an identifier that is all over the memory is just one more word."""
-    return min(max(RARE, view.size // 20), 200) if question.has_meaning else 2000
+    return min(max(RARE, view.size // 20), 200) if len(question.text.split()) > 1 else 2000
 
 
 def _by_meaning(

@@ -17,8 +17,9 @@ from memory_es.search.question import Question
 from memory_es.search.reranking import Reranking
 from memory_es.search.scenes import rank_scenes
 from memory_es.search.scope import Scope
+from memory_es.search.texts import Texts
 from memory_es.settings import Settings
-from memory_es.store import atoms, log
+from memory_es.store import atoms
 from memory_es.store.heads import Head
 from memory_es.store.store import Store
 from memory_es.store.vectors import StoredVectors
@@ -42,6 +43,7 @@ class Search:
         self.store = store
         self.indexes = indexes_of(store)
         self.indexes.max_bytes = int(recall.max_index_megabytes * 2**20)
+        self._texts = Texts(store.db, self.indexes.tasks)
         self._embeddings = Embeddings(embedding, store.clock) if embedding.is_on else None
         self.backfill = self._embeddings and Backfill(store, self._embeddings)
         self._reranking = Reranking(recall, store.clock) if recall.rerank else None
@@ -99,8 +101,8 @@ class Search:
             return []
         index = held.index
         items = {index.columns["text_id"].item(hit.item): hit.item for hit in best}
-        texts = await log.texts(self.store.db, head.profile, items)
-        found = [index.message(items[text_id], user, text) for text_id, text in texts.items()]
+        texts = await self._texts.of(head.profile, items)
+        found = [index.message(item, user, texts[id]) for id, item in items.items() if id in texts]
         return await self._hits(question, best, found, limit)
 
     async def atoms(

@@ -29,7 +29,8 @@ _CLITIC = re.compile(r"'(?:s|m|d|re|ve|ll)$", re.IGNORECASE)
 _JOINT = re.compile(r"[-./:@_]+")
 _HUMP = re.compile(r"(?<=[a-z]{2})(?=[A-Z][a-z]|[A-Z]{2})|(?<=[A-Z]{2})(?=[A-Z][a-z]{2})")
 _VERSION = re.compile(r"v(?=\d+\.\d)")
-_IDENTIFIER = re.compile(r"[^\W\d].*\d|\d.*[^\W\d]{3}|[_./@]|\d-.*-")
+_CODE = re.compile(r"[^\W\d]\d|\d[^\W\d]{3}")  # such as E404, but not 3rd or 10am
+_KIND_OF = re.compile(r"\b(?:kind|sort|type)s? of\b", re.IGNORECASE)
 
 
 class Term(Struct, frozen=True):
@@ -66,7 +67,7 @@ def plain(text: str) -> str:
 
 
 def query_terms(query: str) -> list[Term]:
-    words = _WORD.findall(plain(query))
+    words = _WORD.findall(_KIND_OF.sub("of", plain(query)))
     asked: dict[str, Term] = {}
     for fillers in (FILLERS, frozenset[str]()):
         for word in words:
@@ -83,7 +84,8 @@ def _ask(word: str, fillers: frozenset[str]) -> list[Term]:
         return []
     whole, *parts = _terms_of(word)
     parts = [part for part in parts if part not in fillers]
-    is_identifier = bool(_IDENTIFIER.search(word) or _HUMP.search(word))
+    is_joined = any(len(part) > 1 for part in parts if part.isalnum()) or word.count(".") > 1
+    is_identifier = is_joined or bool(_CODE.search(word))
     return [Term(whole, 1, is_identifier), *(Term(part, len(parts) ** -0.5) for part in parts)]
 
 

@@ -12,12 +12,12 @@ FILLERS = _set("""
     being below between both but by can can't cannot could couldn't did didn't do does doesn't
     doing don't done down during each either else ever every few for from further get gets
     getting got gotten had hadn't has hasn't have haven't having he her here hers herself him
-    himself his how however i if in into is isn't it its itself just kind kinds let many may maybe
+    himself his how however i if in into is isn't it its itself just let many may maybe
     me might mine more most much must my myself neither no nor not now of off often on once only
     onto or other others our ours ourselves out over own per perhaps please quite rather really
-    same shall she should shouldn't since so some somebody someone something sort such than that
+    same shall she should shouldn't since so some somebody someone something such than that
     the their theirs them themselves then there these they thing things this those though through
-    to too toward towards type types under until up upon us very via was wasn't we were weren't
+    to too toward towards under until up upon us very via was wasn't we were weren't
     what whatever when where whether which while who whom whose why will with within without won't
     would wouldn't yet you your yours yourself
     的 地 得 了 着 过 吗 呢 吧 啊 呀 嘛 么 是 在 有 和 与 及 或 也 都 就 还 又 很 太 把 被 给 对 从
