@@ -106,7 +106,7 @@ def _with_rare_term(
 ) -> dict[int, int]:
     """The items that come first, with their precedence.
 
-    2 is for a whole identifier. A rare word may be a question's mere wording, so it gives 1 if it
+    2 is for a whole identifier. The rarest word may be a question's mere wording, so it gives 1 if it
     is much rarer than the other terms, else 0, and that only to the strongest by their own words.
     """
     counts, first = holders.tolist(), dict[int, int]()
@@ -114,11 +114,11 @@ def _with_rare_term(
     def items_with(term: int) -> Items:
         return holding[slice(*which.searchsorted([term, term + 1]))]
 
-    if rare := [term for term, count in enumerate(counts) if 0 < count <= RARE]:
-        items = np.concatenate([items_with(term) for term in rare])
-        rarest, *others = sorted(filter(None, counts))
+    rarest, *others = sorted(filter(None, counts)) or [0]
+    if 0 < rarest <= RARE:
+        items = np.concatenate([items_with(t) for t, count in enumerate(counts) if count == rarest])
         if not others or others[0] >= MUCH_RARER * rarest:
-            first = dict.fromkeys(items_with(counts.index(rarest)).tolist(), 1)
+            first = dict.fromkeys(items.tolist(), 1)
         strengths = own[items]
         own[items] = 0
         rival = own.take(holding).max(initial=0)
