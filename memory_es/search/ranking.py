@@ -106,8 +106,8 @@ def _with_rare_term(
 ) -> dict[int, int]:
     """The items that come first, with their precedence.
 
-    2 is for a whole identifier. The rarest word may be a question's mere wording, so it gives 1 if it
-    is much rarer than the other terms, else 0, and that only to the strongest by their own words.
+    2 is for a whole identifier. The rarest word may be a question's mere wording, so it gives 1
+    if it is much rarer than the other terms, else 0, and that only to the strongest by own words.
     """
     counts, first = holders.tolist(), dict[int, int]()
 

@@ -2,7 +2,7 @@
 
 import json
 import threading
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 from memory_es.domain.events import TextsErased
@@ -64,7 +64,8 @@ class _Handler(BaseHTTPRequestHandler):
         self.send_header("content-length", len(body))
         self.send_header("retry-after", 90 if scripted == 429 else 0)
         self.end_headers()
-        self.wfile.write(body)
+        with suppress(BrokenPipeError):  # a search that did not wait
+            self.wfile.write(body)
 
     def log_message(self, *_):
         pass
