@@ -129,7 +129,11 @@ def upgrade() -> None:
         schema="derived",
     )
     op.create_index(
-        "messages_by_change", "messages", ["profile_id", "user_id", "since"], schema="derived"
+        "messages_by_change",
+        "messages",
+        ["profile_id", "user_id", "since"],
+        schema="derived",
+        postgresql_where=sa.text("since > 0"),
     )
     op.create_index(
         "messages_by_end",
@@ -413,6 +417,15 @@ def upgrade() -> None:
         sa.Column("until", TIME, nullable=False),
         sa.Column("probed_until", TIME, nullable=True),
         sa.PrimaryKeyConstraint("scope"),
+        schema="work",
+    )
+    op.create_table(
+        "vector_progress",
+        sa.Column("profile_id", sa.Uuid(), nullable=False),
+        sa.Column("model", ID, nullable=False),
+        sa.Column("number", sa.BigInteger(), nullable=False),
+        sa.Column("claimed_until", TIME, nullable=False),
+        sa.PrimaryKeyConstraint("profile_id", "model"),
         schema="work",
     )
     op.create_table(
