@@ -1,6 +1,7 @@
 """Where the server is and who is calling: from arguments, else from the environment."""
 
 import os
+import re
 
 import httpx2
 
@@ -26,9 +27,22 @@ def base_url(endpoint: str) -> httpx2.URL:
 def header(name: str, value: str) -> bytes:
     if not value.strip():
         raise ValueError(f"{name} is missing: pass it, or set MEMORY_ES_{name.upper()}")
-    if not value.strip().isprintable():
+    if re.search(r"[\x00-\x1f\x7f]", value.strip()):
         raise ValueError(f"{name}: must not hold a control character")
     return value.strip().encode()
+
+
+def id_headers(**ids: str | None) -> dict[bytes, bytes]:
+    """In headers, since the server never takes those for the target of a delete or an erasure."""
+    headers = {}
+    for name, given in ids.items():
+        if id := setting(given, name.upper()):
+            if id != id.strip():
+                raise ValueError(
+                    f"{name}: has white space at an end; pass such an id with each call"
+                )
+            headers[f"x-tdai-{name.replace('_', '-')}".encode()] = header(name, id)
+    return headers
 
 
 def limits(timeout: float, *, slow: bool) -> dict[str, dict[str, float | None]]:

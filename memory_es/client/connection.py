@@ -44,8 +44,7 @@ class Connection(Generic[Http]):
         url = config.base_url(config.setting(endpoint, "ENDPOINT", config.DEFAULT_ENDPOINT))
         key = config.header("api_key", config.setting(api_key, "API_KEY"))
         service = config.header("service_id", config.setting(service_id, "SERVICE_ID", "default"))
-        ids = {"team_id": team_id, "agent_id": agent_id, "user_id": user_id}
-        self._ids = {n: id for n, given in ids.items() if (id := config.setting(given, n.upper()))}
+        ids = config.id_headers(team_id=team_id, agent_id=agent_id, user_id=user_id)
         self._endpoint, self._retries = str(url).rstrip("/"), retries
         self._urls: dict[str, httpx2.URL] = {}
         self._limits = {slow: config.limits(timeout, slow=slow) for slow in (False, True)}
@@ -60,12 +59,13 @@ class Connection(Generic[Http]):
                 b"x-tdai-service-id": service,
                 b"content-type": b"application/json",
                 b"user-agent": f"memory-es-python/{__version__}".encode(),
+                **ids,
             }
         )
 
     def _begin(self, name: str, fields: Mapping[str, Any]) -> tuple[Exchange, httpx2.Request]:
         route = ROUTES[name]
-        exchange = Exchange(route, fields, self._ids, self._retries)
+        exchange = Exchange(route, fields, self._retries)
         if name not in self._urls:
             self._urls[name] = httpx2.URL(self._endpoint + route.path)
         return exchange, httpx2.Request(

@@ -39,15 +39,10 @@ _encode = json.JSONEncoder(ensure_ascii=False, separators=(",", ":"), default=_i
 
 
 class Exchange:
-    def __init__(
-        self, route: Route, fields: Mapping[str, Any], ids: Mapping[str, str], retries: int
-    ) -> None:
+    def __init__(self, route: Route, fields: Mapping[str, Any], retries: int) -> None:
         if unknown := fields.keys() - route.fields.split():  # some routes would ignore it
             raise TypeError(f"{route.path} takes no {', '.join(sorted(unknown))}")
         body = {name: value for name, value in fields.items() if value is not None}
-        body |= {
-            name: id for name, id in ids.items() if name in route.defaults and not body.get(name)
-        }
         if route.repeat == "with_key" and "idempotency_key" not in body:
             body["idempotency_key"] = os.urandom(16).hex()
         self._route, self._retries, self._tries = route, retries, 0

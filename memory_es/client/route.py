@@ -13,7 +13,6 @@ class Paging(NamedTuple):
 class Route(NamedTuple):
     path: str
     fields: str  # separated by spaces
-    defaults: str  # the ids that the client's own stand in for
     repeat: Literal["always", "with_key", "never"]  # when a request that was sent may be resent
     slow: bool = False
     enveloped: bool = True

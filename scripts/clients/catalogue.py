@@ -14,7 +14,6 @@ from memory_es.operations.table import Operation
 Schema = dict[str, Any]
 
 NOTICE = "Written by scripts/generate_clients.py. Do not edit."
-IDS = ("team_id", "agent_id", "user_id")
 VERBS = {
     *("add", "blame", "clear", "count", "create", "delete", "diff", "erase", "export", "get"),
     *("import", "list", "ls", "query", "read", "restore", "retry", "revoke", "rm", "run"),
@@ -108,9 +107,9 @@ class Catalogue:
         self.routes[name] = Route(
             operation.paths[0],
             " ".join(fields),
-            " ".join(id for id in IDS if id in getattr(operation.request, "from_headers", ())),
             "with_key" if "idempotency_key" in fields else "always" if reads else "never",
-            verb in SLOW or any(field.startswith("wait") for field in fields),
+            not SLOW.isdisjoint(name.split("/"))
+            or any(field.startswith("wait") for field in fields),
             not operation.early,
             paging,
         )

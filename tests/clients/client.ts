@@ -74,6 +74,13 @@ test("mistakes are caught by the compiler, and again before anything is sent", a
   await assert.rejects(client.addConversation([{ role: "robot", content: "x" }]), { code: 400 });
 });
 
+test("the client's own ids are never a target", async () => {
+  const client = new MemoryClient({ teamId: "团队", userId: "ann" });
+  await client.addConversation(said("keep me"));
+  await assert.rejects(client.erase({ wholeUser: true }), { code: 400, message: /user_id/ });
+  assert.equal(await new MemoryClient().countConversation({ teamId: "团队", userId: "ann" }), 1);
+});
+
 test("a request is repeated only when that is safe", async () => {
   const client = new MemoryClient({ endpoint: UNRELIABLE });
   const stored = async (teamId: string) => {

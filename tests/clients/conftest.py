@@ -21,7 +21,7 @@ class Unreliable(BaseHTTPRequestHandler):
 
     def do_POST(self):
         body = self.rfile.read(int(self.headers["content-length"]))
-        fields = json.loads(body)
+        fields = {"team_id": self.headers["x-tdai-team-id"]} | json.loads(body)
         fault, _, times = fields["team_id"].partition("-")
         self.server.seen.append((self.path, fields))
         fault = fault if self.server.seen.count((self.path, fields)) <= int(times) else None

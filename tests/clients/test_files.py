@@ -31,6 +31,18 @@ async def test_writing_creates_then_replaces_and_checks_the_version(memory):
     assert past["content"].endswith("\none")
 
 
+async def test_backups_need_the_audit_permission(memory):
+    await memory.say("I prefer PostgreSQL for every new service.")
+    await memory.generate()
+    reader = memory.but(key=(await memory.call("keys/create", name="r", allow=["read"]))["key"])
+
+    assert (await reader.call("files/read", path="persona.md"))["content"]
+    for folder in (".backup", "./.backup", ".backup/", ".backup/."):
+        path = f"{folder}/scene_blocks/0/backup.json"
+        assert (await memory.call("files/read", path=path))["content"]
+        assert (await reader.refusal("files/read", path=path))[0] == 403
+
+
 async def test_a_path_that_cannot_be_written_is_refused_and_nothing_is_stored(memory):
     refused = {
         ".metadata/scene_index.json": 403,

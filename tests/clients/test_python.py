@@ -70,7 +70,7 @@ def test_the_published_usages_work(memory):
 
 
 async def test_the_environment_fills_in_what_arguments_leave_out(memory, environment):
-    ids = {"team_id": " 团队 ", "agent_id": "builder", "user_id": "ann"}
+    ids = {"team_id": "团队 一", "agent_id": "builder", "user_id": "ann"}
     for name, value in (ids | {"service_id": "租户"}).items():
         environment.setenv(f"MEMORY_ES_{name.upper()}", value)
     environment.setenv("MEMORY_ES_API_KEY", memory.key + "\r\n")
@@ -107,12 +107,22 @@ async def test_a_proxy_in_the_environment_is_not_used_for_loopback(environment, 
     [
         ({"api_key": " "}, "set MEMORY_ES_API_KEY"),
         ({"api_key": "a\nb"}, "api_key: must not hold a control character"),
+        ({"api_key": "k", "team_id": "acme "}, "team_id: has white space at an end"),
         ({"api_key": "k", "endpoint": "localhost:8420"}, "endpoint: must be an HTTP"),
     ],
 )
 def test_bad_settings_are_named(arguments, problem):
     with pytest.raises(ValueError, match=problem):
         MemoryClient(**arguments)
+
+
+async def test_the_clients_own_ids_are_never_a_target(environment):
+    async with AsyncMemoryClient(team_id="acme", user_id="ann") as client:
+        await client.add_conversation(said("keep me"))
+        with pytest.raises(MemoryApiError, match="user_id"):
+            await client.erase(whole_user=True)
+        assert await client.count_conversation() == 1
+        assert (await client.erase(whole_user=True, user_id="ann"))["messages"] == 1
 
 
 async def test_errors_carry_code_and_request_id(environment):
@@ -186,7 +196,7 @@ def test_any_request_is_repeated_while_the_server_refuses_connections(monkeypatc
 def test_retry_after_is_honoured_up_to_a_minute():
     def pause(value):
         answer = httpx2.Response(503, headers={"retry-after": value})
-        return exchange.Exchange(ROUTES["core/read"], {}, {}, 3).pause_after(answer)
+        return exchange.Exchange(ROUTES["core/read"], {}, 3).pause_after(answer)
 
     assert [pause(value) for value in ("7", "soon", "61")] == [7, 0, None]
     assert 20 < pause(format_datetime(datetime.now(UTC) + timedelta(seconds=30), usegmt=True)) <= 30

@@ -42,7 +42,6 @@ type Pick = "total" | "content" | "markdown" | "scenes";
 export class Connection {
   readonly #endpoint: string;
   readonly #target: RequestOptions;
-  readonly #ids: [string, string][];
   readonly #timeout: number;
   readonly #retries: number;
 
@@ -57,11 +56,10 @@ export class Connection {
       authorization: `Bearer ${key}`,
       "x-tdai-service-id": service,
       "content-type": "application/json",
+      ...idHeaders(options),
     };
-    const ids = { team_id: options.teamId, agent_id: options.agentId, user_id: options.userId };
     this.#endpoint = url.origin + path;
     this.#target = { method: "POST", protocol, hostname, port, path, agent, headers };
-    this.#ids = Object.entries(ids).map(([name, id]) => [name, setting(id, name.toUpperCase())]);
     this.#timeout = Math.min(options.timeout ?? 30_000, LONGEST_TIMER_MS);
     this.#retries = options.retries ?? 3;
   }
@@ -92,9 +90,6 @@ export class Connection {
     // Some routes would ignore a misspelt field.
     if (unknown.length) throw new TypeError(`${route.path} takes no ${unknown.join(", ")}`);
     const body = renamed(fields, route.request, snake);
-    for (const [name, id] of this.#ids) {
-      if (id && route.defaults.includes(name)) body[name] ||= id;
-    }
     if (route.repeat === "with_key") body.idempotency_key ??= randomUUID();
     return body;
   }
@@ -143,6 +138,19 @@ function header(name: string, given: string): string {
   if (!value) throw new TypeError(`${name} is missing: pass it, or set ${variable}`);
   if (/\p{Cc}/u.test(value)) throw new TypeError(`${name}: must not hold a control character`);
   return Buffer.from(value).toString("latin1");
+}
+
+/** In headers, since the server never takes those for the target of a delete or an erasure. */
+function idHeaders(options: ClientOptions): Record<string, string> {
+  const headers: Record<string, string> = {};
+  for (const name of ["teamId", "agentId", "userId"] as const) {
+    const id = setting(options[name], snake(name).toUpperCase());
+    if (id !== id.trim()) {
+      throw new TypeError(`${name}: has white space at an end; pass such an id with each call`);
+    }
+    if (id) headers[`x-tdai-${snake(name).replace("_", "-")}`] = header(name, id);
+  }
+  return headers;
 }
 
 function parsed(text: string): Fields | null {

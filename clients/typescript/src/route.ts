@@ -3,8 +3,6 @@ export interface Route {
   path: string;
   /** Separated by spaces. */
   fields: string;
-  /** The ids that the client's own stand in for. */
-  defaults: string;
   /** When a request that was sent may be sent again. */
   repeat: "always" | "with_key" | "never";
   slow: boolean;
