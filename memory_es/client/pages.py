@@ -24,7 +24,7 @@ class Pages:
             items = self._by_offset(items, page.get("total"))
         else:
             following = page.get(f"next_{by}")
-            self.done = following in (None, self.fields.get(by))
+            self.done = following is None or not page.get("has_more", True)
             self.fields[by] = following
         if self._left is not None:
             items = items[: self._left]

@@ -130,6 +130,9 @@ test("iterators give each item once while others write", async () => {
   assert.equal((await all(client.iterConversation({ limit: 120 }))).length, 120);
   assert.deepEqual((await all(client.iterEvents({ after: 1, limit: 3 }))).map((e) => e.number), [2, 3, 4]);
 
+  const feed = await all(client.iterFeed());
+  assert.equal(feed.filter((event) => event.teamId === "pages").length, 5);
+
   const found = [];
   for await (const message of client.iterConversation()) {
     const count = found.push(message.content);

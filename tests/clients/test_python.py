@@ -223,8 +223,9 @@ def test_iterators_give_each_item_once_while_others_write(environment):
 
 
 async def test_iterators_follow_cursors(environment, monkeypatch):
-    route = ROUTES["events/list"]
-    monkeypatch.setitem(ROUTES, "events/list", route._replace(paging=route.paging._replace(size=2)))
+    for name in ("events/list", "feed"):
+        small = ROUTES[name].paging._replace(size=2)
+        monkeypatch.setitem(ROUTES, name, ROUTES[name]._replace(paging=small))
     async with AsyncMemoryClient() as client:
         await asyncio.gather(*(client.write_core(str(number)) for number in range(5)))
         assert [event["number"] async for event in client.iter_events()] == [1, 2, 3, 4, 5]
@@ -233,6 +234,9 @@ async def test_iterators_follow_cursors(environment, monkeypatch):
             3,
             4,
         ]
+        feed = [event async for event in client.iter_feed()]
+        assert [event["number"] for event in feed] == [1, 2, 3, 4, 5]
+        assert [event async for event in client.iter_feed(cursor=feed[2]["cursor"])] == feed[3:]
 
 
 def test_importing_the_client_loads_no_server_code():

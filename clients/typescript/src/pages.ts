@@ -26,7 +26,7 @@ const byCursor: Walk = async function* (paging, fields, ask) {
     const page = await ask(fields);
     yield page[camel(paging.items)];
     const following = page[camel(`next_${paging.by}`)];
-    if (following == null || following === fields[by]) return;
+    if (following == null || page.hasMore === false) return;
     fields[by] = following;
   }
 };
