@@ -43,6 +43,18 @@ class MemoryClient(Blocking):
         """Hide atoms. The next L2 run takes their lines out of the scenes."""
         return self._call('atomic/delete', {'ids': ids, **options})
 
+    def diff_atomic(self, id: str, **options: Unpack[t.CompareAtomOptions]) -> t.Diff:
+        """Compare two versions of an atom, or the atom at two times."""
+        return self._call('atomic/diff', {'id': id, **options})
+
+    def atomic_history(self, id: str, **options: Unpack[t.ListAtomRevisionsOptions]) -> t.AtomHistory:
+        """The versions of an atom, newest first. `content` is null for a removal or once erased."""
+        return self._call('atomic/history', {'id': id, **options})
+
+    def iter_atomic_history(self, id: str, **options: Unpack[t.ListAtomRevisionsOptions]) -> Iterator[t.AtomRevision]:
+        """All `revisions` of atomic/history, page by page; with `limit`, at most so many."""
+        return self._iterate('atomic/history', {'id': id, **options})
+
     def query_atomic(self, **options: Unpack[t.QueryAtomsOptions]) -> t.AtomPage:
         """List the user's atoms from all sessions, the most recently updated first."""
         return self._call('atomic/query', options)
@@ -51,9 +63,17 @@ class MemoryClient(Blocking):
         """All `items` of atomic/query, page by page; with `limit`, at most so many."""
         return self._iterate('atomic/query', options)
 
+    def restore_atomic(self, id: str, **options: Unpack[t.RestoreAtomOptions]) -> t.VersionRestored:
+        """Make an old version of an atom the newest, or bring a deleted one back. Needs `audit`."""
+        return self._call('atomic/restore', {'id': id, **options})
+
     def search_atomic(self, query: str, **options: Unpack[t.SearchAtomsOptions]) -> t.AtomHits:
         """Find the user's atoms from all sessions, best first. Scores lie between 0 and 1."""
         return self._call('atomic/search', {'query': query, **options})
+
+    def atomic_trace(self, id: str, **options: Unpack[t.Ids]) -> t.Derived:
+        """The messages behind an atom, its successors, and every line that ever cited them."""
+        return self._call('atomic/trace', {'id': id, **options})
 
     def update_atomic(self, id: str, content: str, **options: Unpack[t.UpdateAtomOptions]) -> t.AtomUpdated:
         """Correct an atom. The next L2 run carries the correction into the scenes."""
@@ -63,10 +83,10 @@ class MemoryClient(Blocking):
         """List backups, newest first. The log keeps them all."""
         return self._call('backups/list', options)
 
-    def restore_backup(self, index: int, **options: Unpack[t.RestoreBackupOptions]) -> t.Restored:
+    def restore_backup(self, index: int, **options: Unpack[t.RestoreBackupOptions]) -> t.RestoredBackup:
         """Go back to a backup. The present state is backed up first, as `undo_index`.
 
-        Scenes that people have written in, and that the backup does not know, stay.
+        Scenes that people have written in, and that the backup does not know, stay. Needs `audit` too.
         """
         return self._call('backups/restore', {'index': index, **options})
 
@@ -90,21 +110,61 @@ class MemoryClient(Blocking):
         """All `messages` of conversation/query, page by page; with `limit`, at most so many."""
         return self._iterate('conversation/query', options)
 
+    def restore_conversation(self, **options: Unpack[t.RestoreMessagesOptions]) -> t.Restored:
+        """Bring deleted messages back: any by their ids, or the user's by session. Needs `audit`."""
+        return self._call('conversation/restore', options)
+
     def search_conversation(self, query: str, **options: Unpack[t.SearchMessagesOptions]) -> t.MessageHits:
         """Find the user's messages, best first. Scores lie between 0 and 1."""
         return self._call('conversation/search', {'query': query, **options})
+
+    def conversation_trace(self, id: str, **options: Unpack[t.Ids]) -> t.Derived:
+        """What was derived from a message: its atoms, and every line that ever cited them."""
+        return self._call('conversation/trace', {'id': id, **options})
+
+    def blame_core(self, **options: Unpack[t.BlameDocumentOptions]) -> t.Blame:
+        """For each line of the persona: who wrote it in which version, and its sources."""
+        return self._call('core/blame', options)
 
     def count_core(self, **options: Unpack[t.ReadOptions]) -> int:
         """1 if there is a persona with any text, else 0."""
         return self._call('core/count', options, 'total')
 
+    def diff_core(self, **options: Unpack[t.CompareOptions]) -> t.Diff:
+        """Compare two versions of the persona, or the persona at two times."""
+        return self._call('core/diff', options)
+
+    def core_history(self, **options: Unpack[t.ListRevisionsOptions]) -> t.History:
+        """The revisions of the persona, newest first."""
+        return self._call('core/history', options)
+
+    def iter_core_history(self, **options: Unpack[t.ListRevisionsOptions]) -> Iterator[t.RevisionItem]:
+        """All `revisions` of core/history, page by page; with `limit`, at most so many."""
+        return self._iterate('core/history', options)
+
     def read_core(self, **options: Unpack[t.ReadDocumentOptions]) -> t.Content:
         """Read the persona. If a run wrote it last, the scene navigation follows."""
         return self._call('core/read', options)
 
+    def restore_core(self, version: int, **options: Unpack[t.RestorePersonaOptions]) -> t.VersionRestored:
+        """Make an old version of the persona the newest. Needs `audit`."""
+        return self._call('core/restore', {'version': version, **options})
+
     def write_core(self, content: str, **options: Unpack[t.WritePersonaOptions]) -> t.Written:
         """Create or replace the persona. A navigation section and outer white space are cut off."""
         return self._call('core/write', {'content': content, **options})
+
+    def erase(self, **options: Unpack[t.EraseOptions]) -> t.ErasureReport:
+        """Erase texts for good, with all that was derived from them, from the present and the past.
+
+        `unjudged_scenes` hold typed lines without citations, which only a person can judge.
+        `source_message_ids` are the sources of `atom_ids`, which stay. A dry run adds `samples`.
+        """
+        return self._call('erase', options)
+
+    def erase_profiles(self, user_id: str, **options: Unpack[t.FindUserOptions]) -> t.UserProfiles:
+        """The profiles of this instance that know a user. A personal one has no `team_id`."""
+        return self._call('erase/profiles', {'user_id': user_id, **options})
 
     def list_events(self, **options: Unpack[t.ListEventsOptions]) -> t.EventList:
         """List events, oldest first. While `next_after` is not null, more may follow it."""
@@ -146,11 +206,11 @@ class MemoryClient(Blocking):
         """Revoke a key, at once and in every process. Revoking it again changes nothing."""
         return self._call('keys/revoke', {'id': id, **options})
 
-    def l1_generate(self, **options: Unpack[t.GenerateOptions]) -> t.Generated:
+    def l1_generate(self, **options: Unpack[t.GenerateAtomsOptions]) -> t.Generated:
         """Extract atoms now from the unread messages of all users and sessions."""
         return self._call('l1/generate', options)
 
-    def l2_generate(self, **options: Unpack[t.GenerateOptions]) -> t.Generated:
+    def l2_generate(self, **options: Unpack[t.GenerateScenesOptions]) -> t.GeneratedScenes:
         """Work new and corrected atoms into the scenes now."""
         return self._call('l2/generate', options)
 
@@ -233,6 +293,10 @@ class MemoryClient(Blocking):
         """Run a shipped report over the instance's profiles that the key covers."""
         return self._call('reports/run', {'name': name, **options})
 
+    def diff_run(self, run_id: str, **options: Unpack[t.Ids]) -> t.Diff:
+        """All that a run or a request changed."""
+        return self._call('runs/diff', {'run_id': run_id, **options})
+
     def get_run(self, run_id: str, **options: Unpack[t.Ids]) -> t.RunDetails:
         """One run. With the audit permission, also its events: what it read and what it changed."""
         return self._call('runs/get', {'run_id': run_id, **options})
@@ -245,6 +309,25 @@ class MemoryClient(Blocking):
         """All `runs` of runs/list, page by page; with `limit`, at most so many."""
         return self._iterate('runs/list', options)
 
+    def retry_run(self, **options: Unpack[t.RetryOptions]) -> t.Retried:
+        """Run a layer again at once, with its parked input, even if the layer is paused.
+
+        By default, every layer that has failed or parked something. The answer is of the first run
+        that fails, or else of the last.
+        """
+        return self._call('runs/retry', options)
+
+    def undo_run(self, run_id: str, **options: Unpack[t.UndoOptions]) -> t.Restored:
+        """Take back a run, or a request such as an edit, a delete, a restore or an undo.
+
+        Later changes stay; if one of them conflicts, the answer is 409 and names it. Needs `audit` too.
+        """
+        return self._call('runs/undo', {'run_id': run_id, **options})
+
+    def blame_scenario(self, path: str, **options: Unpack[t.BlameSceneOptions]) -> t.Blame:
+        """For each line of a scene: which run or person wrote it in which version, and its sources."""
+        return self._call('scenario/blame', {'path': path, **options})
+
     def count_scenario(self, **options: Unpack[t.ListScenesOptions]) -> int:
         """Count scenes, not folders."""
         return self._call('scenario/count', options, 'total')
@@ -252,6 +335,18 @@ class MemoryClient(Blocking):
     def create_scenario(self, path: str, content: str, **options: Unpack[t.CreateSceneOptions]) -> t.SceneSaved:
         """Create a scene; 409 if it exists."""
         return self._call('scenario/create', {'path': path, 'content': content, **options})
+
+    def diff_scenario(self, path: str, **options: Unpack[t.CompareSceneOptions]) -> t.Diff:
+        """Compare two versions of a scene, or the scene at two times."""
+        return self._call('scenario/diff', {'path': path, **options})
+
+    def scenario_history(self, path: str, **options: Unpack[t.ListSceneRevisionsOptions]) -> t.History:
+        """The revisions of a scene, newest first, across renames, merges and removal."""
+        return self._call('scenario/history', {'path': path, **options})
+
+    def iter_scenario_history(self, path: str, **options: Unpack[t.ListSceneRevisionsOptions]) -> Iterator[t.RevisionItem]:
+        """All `revisions` of scenario/history, page by page; with `limit`, at most so many."""
+        return self._iterate('scenario/history', {'path': path, **options})
 
     def ls_scenario(self, **options: Unpack[t.ListScenesOptions]) -> t.SceneList:
         """List scenes by path. Folders are entries whose path ends in a slash."""
@@ -268,6 +363,10 @@ class MemoryClient(Blocking):
     def read_scenario(self, path: str, **options: Unpack[t.ReadSceneOptions]) -> str:
         """A scene without its header; 404 if missing."""
         return self._call('scenario/read', {'path': path, **options}, 'markdown')
+
+    def restore_scenario(self, path: str, **options: Unpack[t.RestoreSceneOptions]) -> t.VersionRestored:
+        """Make an old version of a scene the newest, or bring a removed one back. Needs `audit`."""
+        return self._call('scenario/restore', {'path': path, **options})
 
     def rm_scenario(self, path: str, **options: Unpack[t.RemoveSceneOptions]) -> None:
         """Remove a scene or a folder. Removing what is not there succeeds."""
@@ -325,6 +424,18 @@ class AsyncMemoryClient(Asynchronous):
         """Hide atoms. The next L2 run takes their lines out of the scenes."""
         return await self._call('atomic/delete', {'ids': ids, **options})
 
+    async def diff_atomic(self, id: str, **options: Unpack[t.CompareAtomOptions]) -> t.Diff:
+        """Compare two versions of an atom, or the atom at two times."""
+        return await self._call('atomic/diff', {'id': id, **options})
+
+    async def atomic_history(self, id: str, **options: Unpack[t.ListAtomRevisionsOptions]) -> t.AtomHistory:
+        """The versions of an atom, newest first. `content` is null for a removal or once erased."""
+        return await self._call('atomic/history', {'id': id, **options})
+
+    def iter_atomic_history(self, id: str, **options: Unpack[t.ListAtomRevisionsOptions]) -> AsyncIterator[t.AtomRevision]:
+        """All `revisions` of atomic/history, page by page; with `limit`, at most so many."""
+        return self._iterate('atomic/history', {'id': id, **options})
+
     async def query_atomic(self, **options: Unpack[t.QueryAtomsOptions]) -> t.AtomPage:
         """List the user's atoms from all sessions, the most recently updated first."""
         return await self._call('atomic/query', options)
@@ -333,9 +444,17 @@ class AsyncMemoryClient(Asynchronous):
         """All `items` of atomic/query, page by page; with `limit`, at most so many."""
         return self._iterate('atomic/query', options)
 
+    async def restore_atomic(self, id: str, **options: Unpack[t.RestoreAtomOptions]) -> t.VersionRestored:
+        """Make an old version of an atom the newest, or bring a deleted one back. Needs `audit`."""
+        return await self._call('atomic/restore', {'id': id, **options})
+
     async def search_atomic(self, query: str, **options: Unpack[t.SearchAtomsOptions]) -> t.AtomHits:
         """Find the user's atoms from all sessions, best first. Scores lie between 0 and 1."""
         return await self._call('atomic/search', {'query': query, **options})
+
+    async def atomic_trace(self, id: str, **options: Unpack[t.Ids]) -> t.Derived:
+        """The messages behind an atom, its successors, and every line that ever cited them."""
+        return await self._call('atomic/trace', {'id': id, **options})
 
     async def update_atomic(self, id: str, content: str, **options: Unpack[t.UpdateAtomOptions]) -> t.AtomUpdated:
         """Correct an atom. The next L2 run carries the correction into the scenes."""
@@ -345,10 +464,10 @@ class AsyncMemoryClient(Asynchronous):
         """List backups, newest first. The log keeps them all."""
         return await self._call('backups/list', options)
 
-    async def restore_backup(self, index: int, **options: Unpack[t.RestoreBackupOptions]) -> t.Restored:
+    async def restore_backup(self, index: int, **options: Unpack[t.RestoreBackupOptions]) -> t.RestoredBackup:
         """Go back to a backup. The present state is backed up first, as `undo_index`.
 
-        Scenes that people have written in, and that the backup does not know, stay.
+        Scenes that people have written in, and that the backup does not know, stay. Needs `audit` too.
         """
         return await self._call('backups/restore', {'index': index, **options})
 
@@ -372,21 +491,61 @@ class AsyncMemoryClient(Asynchronous):
         """All `messages` of conversation/query, page by page; with `limit`, at most so many."""
         return self._iterate('conversation/query', options)
 
+    async def restore_conversation(self, **options: Unpack[t.RestoreMessagesOptions]) -> t.Restored:
+        """Bring deleted messages back: any by their ids, or the user's by session. Needs `audit`."""
+        return await self._call('conversation/restore', options)
+
     async def search_conversation(self, query: str, **options: Unpack[t.SearchMessagesOptions]) -> t.MessageHits:
         """Find the user's messages, best first. Scores lie between 0 and 1."""
         return await self._call('conversation/search', {'query': query, **options})
+
+    async def conversation_trace(self, id: str, **options: Unpack[t.Ids]) -> t.Derived:
+        """What was derived from a message: its atoms, and every line that ever cited them."""
+        return await self._call('conversation/trace', {'id': id, **options})
+
+    async def blame_core(self, **options: Unpack[t.BlameDocumentOptions]) -> t.Blame:
+        """For each line of the persona: who wrote it in which version, and its sources."""
+        return await self._call('core/blame', options)
 
     async def count_core(self, **options: Unpack[t.ReadOptions]) -> int:
         """1 if there is a persona with any text, else 0."""
         return await self._call('core/count', options, 'total')
 
+    async def diff_core(self, **options: Unpack[t.CompareOptions]) -> t.Diff:
+        """Compare two versions of the persona, or the persona at two times."""
+        return await self._call('core/diff', options)
+
+    async def core_history(self, **options: Unpack[t.ListRevisionsOptions]) -> t.History:
+        """The revisions of the persona, newest first."""
+        return await self._call('core/history', options)
+
+    def iter_core_history(self, **options: Unpack[t.ListRevisionsOptions]) -> AsyncIterator[t.RevisionItem]:
+        """All `revisions` of core/history, page by page; with `limit`, at most so many."""
+        return self._iterate('core/history', options)
+
     async def read_core(self, **options: Unpack[t.ReadDocumentOptions]) -> t.Content:
         """Read the persona. If a run wrote it last, the scene navigation follows."""
         return await self._call('core/read', options)
 
+    async def restore_core(self, version: int, **options: Unpack[t.RestorePersonaOptions]) -> t.VersionRestored:
+        """Make an old version of the persona the newest. Needs `audit`."""
+        return await self._call('core/restore', {'version': version, **options})
+
     async def write_core(self, content: str, **options: Unpack[t.WritePersonaOptions]) -> t.Written:
         """Create or replace the persona. A navigation section and outer white space are cut off."""
         return await self._call('core/write', {'content': content, **options})
+
+    async def erase(self, **options: Unpack[t.EraseOptions]) -> t.ErasureReport:
+        """Erase texts for good, with all that was derived from them, from the present and the past.
+
+        `unjudged_scenes` hold typed lines without citations, which only a person can judge.
+        `source_message_ids` are the sources of `atom_ids`, which stay. A dry run adds `samples`.
+        """
+        return await self._call('erase', options)
+
+    async def erase_profiles(self, user_id: str, **options: Unpack[t.FindUserOptions]) -> t.UserProfiles:
+        """The profiles of this instance that know a user. A personal one has no `team_id`."""
+        return await self._call('erase/profiles', {'user_id': user_id, **options})
 
     async def list_events(self, **options: Unpack[t.ListEventsOptions]) -> t.EventList:
         """List events, oldest first. While `next_after` is not null, more may follow it."""
@@ -428,11 +587,11 @@ class AsyncMemoryClient(Asynchronous):
         """Revoke a key, at once and in every process. Revoking it again changes nothing."""
         return await self._call('keys/revoke', {'id': id, **options})
 
-    async def l1_generate(self, **options: Unpack[t.GenerateOptions]) -> t.Generated:
+    async def l1_generate(self, **options: Unpack[t.GenerateAtomsOptions]) -> t.Generated:
         """Extract atoms now from the unread messages of all users and sessions."""
         return await self._call('l1/generate', options)
 
-    async def l2_generate(self, **options: Unpack[t.GenerateOptions]) -> t.Generated:
+    async def l2_generate(self, **options: Unpack[t.GenerateScenesOptions]) -> t.GeneratedScenes:
         """Work new and corrected atoms into the scenes now."""
         return await self._call('l2/generate', options)
 
@@ -515,6 +674,10 @@ class AsyncMemoryClient(Asynchronous):
         """Run a shipped report over the instance's profiles that the key covers."""
         return await self._call('reports/run', {'name': name, **options})
 
+    async def diff_run(self, run_id: str, **options: Unpack[t.Ids]) -> t.Diff:
+        """All that a run or a request changed."""
+        return await self._call('runs/diff', {'run_id': run_id, **options})
+
     async def get_run(self, run_id: str, **options: Unpack[t.Ids]) -> t.RunDetails:
         """One run. With the audit permission, also its events: what it read and what it changed."""
         return await self._call('runs/get', {'run_id': run_id, **options})
@@ -527,6 +690,25 @@ class AsyncMemoryClient(Asynchronous):
         """All `runs` of runs/list, page by page; with `limit`, at most so many."""
         return self._iterate('runs/list', options)
 
+    async def retry_run(self, **options: Unpack[t.RetryOptions]) -> t.Retried:
+        """Run a layer again at once, with its parked input, even if the layer is paused.
+
+        By default, every layer that has failed or parked something. The answer is of the first run
+        that fails, or else of the last.
+        """
+        return await self._call('runs/retry', options)
+
+    async def undo_run(self, run_id: str, **options: Unpack[t.UndoOptions]) -> t.Restored:
+        """Take back a run, or a request such as an edit, a delete, a restore or an undo.
+
+        Later changes stay; if one of them conflicts, the answer is 409 and names it. Needs `audit` too.
+        """
+        return await self._call('runs/undo', {'run_id': run_id, **options})
+
+    async def blame_scenario(self, path: str, **options: Unpack[t.BlameSceneOptions]) -> t.Blame:
+        """For each line of a scene: which run or person wrote it in which version, and its sources."""
+        return await self._call('scenario/blame', {'path': path, **options})
+
     async def count_scenario(self, **options: Unpack[t.ListScenesOptions]) -> int:
         """Count scenes, not folders."""
         return await self._call('scenario/count', options, 'total')
@@ -534,6 +716,18 @@ class AsyncMemoryClient(Asynchronous):
     async def create_scenario(self, path: str, content: str, **options: Unpack[t.CreateSceneOptions]) -> t.SceneSaved:
         """Create a scene; 409 if it exists."""
         return await self._call('scenario/create', {'path': path, 'content': content, **options})
+
+    async def diff_scenario(self, path: str, **options: Unpack[t.CompareSceneOptions]) -> t.Diff:
+        """Compare two versions of a scene, or the scene at two times."""
+        return await self._call('scenario/diff', {'path': path, **options})
+
+    async def scenario_history(self, path: str, **options: Unpack[t.ListSceneRevisionsOptions]) -> t.History:
+        """The revisions of a scene, newest first, across renames, merges and removal."""
+        return await self._call('scenario/history', {'path': path, **options})
+
+    def iter_scenario_history(self, path: str, **options: Unpack[t.ListSceneRevisionsOptions]) -> AsyncIterator[t.RevisionItem]:
+        """All `revisions` of scenario/history, page by page; with `limit`, at most so many."""
+        return self._iterate('scenario/history', {'path': path, **options})
 
     async def ls_scenario(self, **options: Unpack[t.ListScenesOptions]) -> t.SceneList:
         """List scenes by path. Folders are entries whose path ends in a slash."""
@@ -550,6 +744,10 @@ class AsyncMemoryClient(Asynchronous):
     async def read_scenario(self, path: str, **options: Unpack[t.ReadSceneOptions]) -> str:
         """A scene without its header; 404 if missing."""
         return await self._call('scenario/read', {'path': path, **options}, 'markdown')
+
+    async def restore_scenario(self, path: str, **options: Unpack[t.RestoreSceneOptions]) -> t.VersionRestored:
+        """Make an old version of a scene the newest, or bring a removed one back. Needs `audit`."""
+        return await self._call('scenario/restore', {'path': path, **options})
 
     async def rm_scenario(self, path: str, **options: Unpack[t.RemoveSceneOptions]) -> None:
         """Remove a scene or a folder. Removing what is not there succeeds."""

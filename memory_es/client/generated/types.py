@@ -88,6 +88,54 @@ class Deleted(TypedDict):
     deleted_count: int
 
 
+class CompareAtomOptions(Ids, total=False):
+    from_version: int | None
+    to_version: int | None
+    from_as_of: int | datetime | str | None
+    """A time or an event number."""
+    to_as_of: int | datetime | str | None
+    """A time or an event number."""
+
+
+class Diff(TypedDict):
+    changes: list[ChangeItem]
+    changed: int
+    diff: str
+
+
+class ChangeItem(TypedDict):
+    kind: Literal['scene', 'persona', 'atom', 'message']
+    id: str
+    from_version: int | None
+    to_version: int | None
+    diff: str
+
+
+class ListAtomRevisionsOptions(ReadOptions, total=False):
+    limit: int
+    """Default: 100."""
+    before: int | None
+    """Only revisions before this event."""
+
+
+class AtomHistory(TypedDict):
+    revisions: list[AtomRevision]
+    next_before: int | None
+    supersedes: list[str]
+
+
+class AtomRevision(TypedDict):
+    event: int
+    at: str
+    actor: str
+    cause: str
+    version: int
+    change: Literal['created', 'written', 'superseded', 'deleted', 'expired']
+    content: str | None
+    background: str | None
+    successor: str | None
+
+
 class QueryAtomsOptions(ReadOptions, total=False):
     limit: int
     """Default: 20."""
@@ -119,6 +167,23 @@ class AtomItem(TypedDict):
     updated_at: str
 
 
+class RestoreAtomOptions(WriteOptions, total=False):
+    dry_run: bool
+    """Show what would change, and change nothing. Default: false."""
+    version: int | None
+    """By default, the last before its removal."""
+    expected_version: int | None
+
+
+class VersionRestored(TypedDict):
+    changes: list[ChangeItem]
+    changed: int
+    diff: str
+    dry_run: bool
+    undo_id: str | None
+    version: int | None
+
+
 class SearchAtomsOptions(ReadOptions, total=False):
     limit: int
     """Default: 5."""
@@ -146,6 +211,46 @@ class AtomHit(TypedDict):
     created_at: str
     updated_at: str
     score: float
+
+
+class Derived(TypedDict):
+    atoms: list[SourceAtom]
+    messages: list[SourceMessage]
+    lines: list[DerivedLine]
+
+
+class SourceAtom(TypedDict):
+    id: str
+    user_id: str
+    content: str | None
+    version: int
+    state: Literal['present', 'superseded', 'deleted', 'erased']
+    run_id: str
+    message_ids: list[str]
+
+
+class SourceMessage(TypedDict):
+    id: str
+    user_id: str
+    session_id: str
+    role: Literal['user', 'assistant']
+    content: str
+    timestamp: str
+    state: Literal['present', 'superseded', 'deleted', 'erased']
+
+
+class DerivedLine(TypedDict):
+    text: str
+    path: str | None
+    version: int | None
+    event: int | None
+    at: str | None
+    actor: str | None
+    cause: str | None
+    by_person: bool
+    atom_ids: list[str]
+    message_ids: list[str]
+    present_in: list[str]
 
 
 class UpdateAtomOptions(WriteOptions, total=False):
@@ -181,12 +286,18 @@ class BackupItem(TypedDict):
 
 
 class RestoreBackupOptions(WriteOptions, total=False):
+    dry_run: bool
+    """Show what would change, and change nothing. Default: false."""
     kind: Literal['scene_blocks', 'persona']
     """Default: scene_blocks."""
 
 
-class Restored(TypedDict):
+class RestoredBackup(TypedDict):
+    changes: list[ChangeItem]
     changed: int
+    diff: str
+    dry_run: bool
+    undo_id: str | None
     undo_index: int | None
 
 
@@ -242,6 +353,21 @@ class MessageItem(TypedDict):
     recorded_at: str
 
 
+class RestoreMessagesOptions(WriteOptions, total=False):
+    dry_run: bool
+    """Show what would change, and change nothing. Default: false."""
+    message_ids: list[str] | None
+    session_ids: list[str] | None
+
+
+class Restored(TypedDict):
+    changes: list[ChangeItem]
+    changed: int
+    diff: str
+    dry_run: bool
+    undo_id: str | None
+
+
 class SearchMessagesOptions(ReadOptions, total=False):
     limit: int
     """Default: 5."""
@@ -267,6 +393,65 @@ class MessageHit(TypedDict):
     score: float
 
 
+class BlameDocumentOptions(ReadOptions, total=False):
+    version: int | None
+
+
+class Blame(TypedDict):
+    atoms: list[SourceAtom]
+    messages: list[SourceMessage]
+    path: str
+    version: int
+    summary: BlameLine | None
+    lines: list[BlameLine]
+
+
+class BlameLine(TypedDict):
+    text: str
+    path: str | None
+    version: int | None
+    event: int | None
+    at: str | None
+    actor: str | None
+    cause: str | None
+    by_person: bool
+    atom_ids: list[str]
+    message_ids: list[str]
+
+
+class CompareOptions(Ids, total=False):
+    from_version: int | None
+    to_version: int | None
+    from_as_of: int | datetime | str | None
+    """A time or an event number."""
+    to_as_of: int | datetime | str | None
+    """A time or an event number."""
+
+
+class ListRevisionsOptions(ReadOptions, total=False):
+    limit: int
+    """Default: 100."""
+    before: int | None
+    """Only revisions before this event."""
+
+
+class History(TypedDict):
+    revisions: list[RevisionItem]
+    next_before: int | None
+
+
+class RevisionItem(TypedDict):
+    event: int
+    at: str
+    actor: str
+    cause: str
+    version: int
+    path: str
+    change: Literal['created', 'written', 'renamed', 'merged', 'removed']
+    successor: str | None
+    merged_from: list[str]
+
+
 class ReadDocumentOptions(ReadOptions, total=False):
     version: int | None
     """An earlier one needs the audit permission."""
@@ -281,6 +466,12 @@ class Content(TypedDict):
     agent_id: NotRequired[str]
 
 
+class RestorePersonaOptions(WriteOptions, total=False):
+    dry_run: bool
+    """Show what would change, and change nothing. Default: false."""
+    expected_version: int | None
+
+
 class WritePersonaOptions(WriteOptions, total=False):
     expected_version: int | None
 
@@ -292,6 +483,57 @@ class Written(TypedDict):
     updated_at: str
 
 
+class EraseOptions(Ids, total=False):
+    message_ids: list[str] | None
+    session_ids: list[str] | None
+    atom_ids: list[str] | None
+    text: str | None
+    """Whatever holds it, of any user, in any case."""
+    whole_user: bool
+    """All of `user_id`, which must be given. Default: false."""
+    dry_run: bool
+    """Default: false."""
+    idempotency_key: str | None
+    """Not kept: erasing twice does no harm."""
+
+
+class ErasureReport(TypedDict):
+    dry_run: bool
+    event: int | None
+    messages: int
+    atoms: int
+    scene_lines: int
+    persona_lines: int
+    model_answers: int
+    texts: int
+    scenes_changed: int
+    unjudged_scenes: list[str]
+    unjudged_persona: bool
+    source_message_ids: list[str]
+    not_found: list[str]
+    ids_remaining: Remaining
+    samples: list[str]
+
+
+class Remaining(TypedDict):
+    user_ids: list[str]
+    session_ids: list[str]
+    message_ids: int
+    atom_ids: int
+
+
+class FindUserOptions(TypedDict, total=False): ...
+
+
+class UserProfiles(TypedDict):
+    profiles: list[Owner]
+
+
+class Owner(TypedDict):
+    team_id: NotRequired[str]
+    agent_id: str
+
+
 class ListEventsOptions(Ids, total=False):
     time_start: datetime | str | None
     time_end: datetime | str | None
@@ -299,9 +541,15 @@ class ListEventsOptions(Ids, total=False):
     """Start after this event number. Default: 0."""
     limit: int
     """Default: 100."""
+    newest: bool
+    """Give the last events that match, not the first. Default: false."""
     type: str | None
+    """Such as `scene.written`, or `scene` for all of its kind."""
     actor: str | None
     run_id: str | None
+    """Or the id of a request that changed something."""
+    path: str | None
+    """Only this scene's, across renames."""
 
 
 class EventList(TypedDict):
@@ -414,9 +662,11 @@ class KeyItem(TypedDict):
 class RevokeKeyOptions(TypedDict, total=False): ...
 
 
-class GenerateOptions(Ids, total=False):
+class GenerateAtomsOptions(Ids, total=False):
     wait: bool
     """If false, answer at once, while the run goes on. Default: true."""
+    reextract: bool
+    """Also read the old messages again, and supersede their atoms. Default: false."""
 
 
 class Generated(TypedDict):
@@ -425,12 +675,39 @@ class Generated(TypedDict):
     error: str | None
 
 
+class GenerateScenesOptions(Ids, total=False):
+    wait: bool
+    """If false, answer at once, while the run goes on. Default: true."""
+    dry_run: bool
+    """Return the changes instead of making them. Default: false."""
+
+
+class GeneratedScenes(TypedDict):
+    run_id: str
+    status: Literal['running', 'completed', 'skipped', 'failed'] | Literal['queued']
+    error: str | None
+    changes: list[SceneChange] | None
+    more: bool
+
+
+class SceneChange(TypedDict):
+    path: str
+    change: Literal['created', 'updated', 'removed']
+    summary: str
+    diff: str
+
+
 class TimerInfo(TypedDict):
     armed: bool
     running: bool
     next_fire_at: str | None
     next_fire_in_seconds: float | None
     reason: str
+
+
+class GenerateOptions(Ids, total=False):
+    wait: bool
+    """If false, answer at once, while the run goes on. Default: true."""
 
 
 class GetGenerationOptions(TypedDict, total=False):
@@ -764,6 +1041,7 @@ class ListRunsOptions(Ids, total=False):
 
 class RunList(TypedDict):
     runs: list[RunItem]
+    parked: dict[str, list[str]]
 
 
 class RunItem(TypedDict):
@@ -778,6 +1056,29 @@ class RunItem(TypedDict):
     error: str | None
 
 
+class RetryOptions(Ids, total=False):
+    wait: bool
+    """If false, answer at once, while the run goes on. Default: true."""
+    layer: Literal['l1', 'l2', 'l3'] | None
+    run_id: str | None
+
+
+class Retried(TypedDict):
+    run_id: str | None
+    status: Literal['running', 'completed', 'skipped', 'failed'] | Literal['queued']
+    error: str | None
+    unparked: int
+
+
+class UndoOptions(WriteOptions, total=False):
+    dry_run: bool
+    """Show what would change, and change nothing. Default: false."""
+
+
+class BlameSceneOptions(ReadOptions, total=False):
+    version: int | None
+
+
 class ListScenesOptions(ReadOptions, total=False):
     path_prefix: str
     """A folder; by default, all scenes."""
@@ -785,6 +1086,22 @@ class ListScenesOptions(ReadOptions, total=False):
 
 class CreateSceneOptions(WriteOptions, total=False):
     summary: str | None
+
+
+class CompareSceneOptions(Ids, total=False):
+    from_version: int | None
+    to_version: int | None
+    from_as_of: int | datetime | str | None
+    """A time or an event number."""
+    to_as_of: int | datetime | str | None
+    """A time or an event number."""
+
+
+class ListSceneRevisionsOptions(ReadOptions, total=False):
+    limit: int
+    """Default: 100."""
+    before: int | None
+    """Only revisions before this event."""
 
 
 class SceneList(TypedDict):
@@ -818,6 +1135,14 @@ class SceneContent(TypedDict):
     team_id: NotRequired[str]
     agent_id: NotRequired[str]
     path: str
+
+
+class RestoreSceneOptions(WriteOptions, total=False):
+    dry_run: bool
+    """Show what would change, and change nothing. Default: false."""
+    version: int | None
+    """By default, the last before its removal."""
+    expected_version: int | None
 
 
 class RemoveSceneOptions(WriteOptions, total=False):
@@ -861,6 +1186,8 @@ class AskStatusOptions(TypedDict, total=False):
     """How many profiles to list, those in trouble first. Default: 20."""
     offset: int
     """Default: 0."""
+    check: bool
+    """Try the configured models. It needs an admin key. Default: false."""
 
 
 class ServerStatus(TypedDict):
@@ -870,6 +1197,8 @@ class ServerStatus(TypedDict):
     total_profiles: int
     total_events: int
     profiles: list[ProfileStatus]
+    tokens: Tokens | None
+    checks: list[Checked] | None
 
 
 class Health(TypedDict):
@@ -889,6 +1218,9 @@ class ProfileStatus(TypedDict):
     next_l2_at: str | None
     running: list[Literal['l1', 'l2', 'l3']]
     failing: list[Failing]
+    queued_messages: int
+    parked_messages: int
+    parked_atoms: int
     problem: str | None
 
 
@@ -897,6 +1229,16 @@ class Failing(TypedDict):
     failures: int
     fault: Literal['endpoint', 'input', 'interrupted'] | None
     retry_at: str | None
+
+
+class Tokens(TypedDict):
+    today: int
+    budget: int | None
+
+
+class Checked(TypedDict):
+    name: str
+    problem: str | None
 
 
 class VerifyOptions(Ids, total=False):

@@ -33,6 +33,18 @@ export class MemoryClient extends Connection {
   deleteAtomic(ids: string[], options: t.WriteOptions & CallOptions = {}): Promise<t.Deleted> {
     return this.call("atomic/delete", { ...options, ids });
   }
+  /** Compare two versions of an atom, or the atom at two times. */
+  diffAtomic(id: string, options: t.CompareAtomOptions & CallOptions = {}): Promise<t.Diff> {
+    return this.call("atomic/diff", { ...options, id });
+  }
+  /** The versions of an atom, newest first. `content` is null for a removal or once erased. */
+  atomicHistory(id: string, options: t.ListAtomRevisionsOptions & CallOptions = {}): Promise<t.AtomHistory> {
+    return this.call("atomic/history", { ...options, id });
+  }
+  /** All `revisions` of atomic/history, page by page; with `limit`, at most so many. */
+  iterAtomicHistory(id: string, options: t.ListAtomRevisionsOptions & CallOptions = {}): AsyncGenerator<t.AtomRevision, void> {
+    return this.iterate("atomic/history", { ...options, id });
+  }
   /** List the user's atoms from all sessions, the most recently updated first. */
   queryAtomic(options: t.QueryAtomsOptions & CallOptions = {}): Promise<t.AtomPage> {
     return this.call("atomic/query", options);
@@ -41,9 +53,17 @@ export class MemoryClient extends Connection {
   iterAtomic(options: t.QueryAtomsOptions & CallOptions = {}): AsyncGenerator<t.AtomItem, void> {
     return this.iterate("atomic/query", options);
   }
+  /** Make an old version of an atom the newest, or bring a deleted one back. Needs `audit`. */
+  restoreAtomic(id: string, options: t.RestoreAtomOptions & CallOptions = {}): Promise<t.VersionRestored> {
+    return this.call("atomic/restore", { ...options, id });
+  }
   /** Find the user's atoms from all sessions, best first. Scores lie between 0 and 1. */
   searchAtomic(query: string, options: t.SearchAtomsOptions & CallOptions = {}): Promise<t.AtomHits> {
     return this.call("atomic/search", { ...options, query });
+  }
+  /** The messages behind an atom, its successors, and every line that ever cited them. */
+  atomicTrace(id: string, options: t.Ids & CallOptions = {}): Promise<t.Derived> {
+    return this.call("atomic/trace", { ...options, id });
   }
   /** Correct an atom. The next L2 run carries the correction into the scenes. */
   updateAtomic(id: string, content: string, options: t.UpdateAtomOptions & CallOptions = {}): Promise<t.AtomUpdated> {
@@ -53,8 +73,8 @@ export class MemoryClient extends Connection {
   listBackups(options: t.ListBackupsOptions & CallOptions = {}): Promise<t.BackupList> {
     return this.call("backups/list", options);
   }
-  /** Go back to a backup. The present state is backed up first, as `undoIndex`. Scenes that people have written in, and that the backup does not know, stay. */
-  restoreBackup(index: number, options: t.RestoreBackupOptions & CallOptions = {}): Promise<t.Restored> {
+  /** Go back to a backup. The present state is backed up first, as `undoIndex`. Scenes that people have written in, and that the backup does not know, stay. Needs `audit` too. */
+  restoreBackup(index: number, options: t.RestoreBackupOptions & CallOptions = {}): Promise<t.RestoredBackup> {
     return this.call("backups/restore", { ...options, index });
   }
   /** Store messages, all or none. */
@@ -77,21 +97,57 @@ export class MemoryClient extends Connection {
   iterConversation(options: t.QueryMessagesOptions & CallOptions = {}): AsyncGenerator<t.MessageItem, void> {
     return this.iterate("conversation/query", options);
   }
+  /** Bring deleted messages back: any by their ids, or the user's by session. Needs `audit`. */
+  restoreConversation(options: t.RestoreMessagesOptions & CallOptions = {}): Promise<t.Restored> {
+    return this.call("conversation/restore", options);
+  }
   /** Find the user's messages, best first. Scores lie between 0 and 1. */
   searchConversation(query: string, options: t.SearchMessagesOptions & CallOptions = {}): Promise<t.MessageHits> {
     return this.call("conversation/search", { ...options, query });
+  }
+  /** What was derived from a message: its atoms, and every line that ever cited them. */
+  conversationTrace(id: string, options: t.Ids & CallOptions = {}): Promise<t.Derived> {
+    return this.call("conversation/trace", { ...options, id });
+  }
+  /** For each line of the persona: who wrote it in which version, and its sources. */
+  blameCore(options: t.BlameDocumentOptions & CallOptions = {}): Promise<t.Blame> {
+    return this.call("core/blame", options);
   }
   /** 1 if there is a persona with any text, else 0. */
   countCore(options: t.ReadOptions & CallOptions = {}): Promise<number> {
     return this.call("core/count", options, "total");
   }
+  /** Compare two versions of the persona, or the persona at two times. */
+  diffCore(options: t.CompareOptions & CallOptions = {}): Promise<t.Diff> {
+    return this.call("core/diff", options);
+  }
+  /** The revisions of the persona, newest first. */
+  coreHistory(options: t.ListRevisionsOptions & CallOptions = {}): Promise<t.History> {
+    return this.call("core/history", options);
+  }
+  /** All `revisions` of core/history, page by page; with `limit`, at most so many. */
+  iterCoreHistory(options: t.ListRevisionsOptions & CallOptions = {}): AsyncGenerator<t.RevisionItem, void> {
+    return this.iterate("core/history", options);
+  }
   /** Read the persona. If a run wrote it last, the scene navigation follows. */
   readCore(options: t.ReadDocumentOptions & CallOptions = {}): Promise<t.Content> {
     return this.call("core/read", options);
   }
+  /** Make an old version of the persona the newest. Needs `audit`. */
+  restoreCore(version: number, options: t.RestorePersonaOptions & CallOptions = {}): Promise<t.VersionRestored> {
+    return this.call("core/restore", { ...options, version });
+  }
   /** Create or replace the persona. A navigation section and outer white space are cut off. */
   writeCore(content: string, options: t.WritePersonaOptions & CallOptions = {}): Promise<t.Written> {
     return this.call("core/write", { ...options, content });
+  }
+  /** Erase texts for good, with all that was derived from them, from the present and the past. `unjudgedScenes` hold typed lines without citations, which only a person can judge. `sourceMessageIds` are the sources of `atomIds`, which stay. A dry run adds `samples`. */
+  erase(options: t.EraseOptions & CallOptions = {}): Promise<t.ErasureReport> {
+    return this.call("erase", options);
+  }
+  /** The profiles of this instance that know a user. A personal one has no `teamId`. */
+  eraseProfiles(userId: string, options: t.FindUserOptions & CallOptions = {}): Promise<t.UserProfiles> {
+    return this.call("erase/profiles", { ...options, userId });
   }
   /** List events, oldest first. While `nextAfter` is not null, more may follow it. */
   listEvents(options: t.ListEventsOptions & CallOptions = {}): Promise<t.EventList> {
@@ -134,11 +190,11 @@ export class MemoryClient extends Connection {
     return this.call("keys/revoke", { ...options, id });
   }
   /** Extract atoms now from the unread messages of all users and sessions. */
-  l1Generate(options: t.GenerateOptions & CallOptions = {}): Promise<t.Generated> {
+  l1Generate(options: t.GenerateAtomsOptions & CallOptions = {}): Promise<t.Generated> {
     return this.call("l1/generate", options);
   }
   /** Work new and corrected atoms into the scenes now. */
-  l2Generate(options: t.GenerateOptions & CallOptions = {}): Promise<t.Generated> {
+  l2Generate(options: t.GenerateScenesOptions & CallOptions = {}): Promise<t.GeneratedScenes> {
     return this.call("l2/generate", options);
   }
   /** When the next L2 run is due, and why. */
@@ -217,6 +273,10 @@ export class MemoryClient extends Connection {
   runReport(name: string, options: t.RunReportOptions & CallOptions = {}): Promise<t.ReportResult> {
     return this.call("reports/run", { ...options, name });
   }
+  /** All that a run or a request changed. */
+  diffRun(runId: string, options: t.Ids & CallOptions = {}): Promise<t.Diff> {
+    return this.call("runs/diff", { ...options, runId });
+  }
   /** One run. With the audit permission, also its events: what it read and what it changed. */
   getRun(runId: string, options: t.Ids & CallOptions = {}): Promise<t.RunDetails> {
     return this.call("runs/get", { ...options, runId });
@@ -229,6 +289,18 @@ export class MemoryClient extends Connection {
   iterRuns(options: t.ListRunsOptions & CallOptions = {}): AsyncGenerator<t.RunItem, void> {
     return this.iterate("runs/list", options);
   }
+  /** Run a layer again at once, with its parked input, even if the layer is paused. By default, every layer that has failed or parked something. The answer is of the first run that fails, or else of the last. */
+  retryRun(options: t.RetryOptions & CallOptions = {}): Promise<t.Retried> {
+    return this.call("runs/retry", options);
+  }
+  /** Take back a run, or a request such as an edit, a delete, a restore or an undo. Later changes stay; if one of them conflicts, the answer is 409 and names it. Needs `audit` too. */
+  undoRun(runId: string, options: t.UndoOptions & CallOptions = {}): Promise<t.Restored> {
+    return this.call("runs/undo", { ...options, runId });
+  }
+  /** For each line of a scene: which run or person wrote it in which version, and its sources. */
+  blameScenario(path: string, options: t.BlameSceneOptions & CallOptions = {}): Promise<t.Blame> {
+    return this.call("scenario/blame", { ...options, path });
+  }
   /** Count scenes, not folders. */
   countScenario(options: t.ListScenesOptions & CallOptions = {}): Promise<number> {
     return this.call("scenario/count", options, "total");
@@ -236,6 +308,18 @@ export class MemoryClient extends Connection {
   /** Create a scene; 409 if it exists. */
   createScenario(path: string, content: string, options: t.CreateSceneOptions & CallOptions = {}): Promise<t.SceneSaved> {
     return this.call("scenario/create", { ...options, path, content });
+  }
+  /** Compare two versions of a scene, or the scene at two times. */
+  diffScenario(path: string, options: t.CompareSceneOptions & CallOptions = {}): Promise<t.Diff> {
+    return this.call("scenario/diff", { ...options, path });
+  }
+  /** The revisions of a scene, newest first, across renames, merges and removal. */
+  scenarioHistory(path: string, options: t.ListSceneRevisionsOptions & CallOptions = {}): Promise<t.History> {
+    return this.call("scenario/history", { ...options, path });
+  }
+  /** All `revisions` of scenario/history, page by page; with `limit`, at most so many. */
+  iterScenarioHistory(path: string, options: t.ListSceneRevisionsOptions & CallOptions = {}): AsyncGenerator<t.RevisionItem, void> {
+    return this.iterate("scenario/history", { ...options, path });
   }
   /** List scenes by path. Folders are entries whose path ends in a slash. */
   lsScenario(options: t.ListScenesOptions & CallOptions = {}): Promise<t.SceneList> {
@@ -252,6 +336,10 @@ export class MemoryClient extends Connection {
   /** A scene without its header; 404 if missing. */
   readScenario(path: string, options: t.ReadSceneOptions & CallOptions = {}): Promise<string> {
     return this.call("scenario/read", { ...options, path }, "markdown");
+  }
+  /** Make an old version of a scene the newest, or bring a removed one back. Needs `audit`. */
+  restoreScenario(path: string, options: t.RestoreSceneOptions & CallOptions = {}): Promise<t.VersionRestored> {
+    return this.call("scenario/restore", { ...options, path });
   }
   /** Remove a scene or a folder. Removing what is not there succeeds. */
   rmScenario(path: string, options: t.RemoveSceneOptions & CallOptions = {}): Promise<void> {

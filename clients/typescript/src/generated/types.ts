@@ -79,6 +79,54 @@ export interface Deleted {
   deletedCount: number;
 }
 
+export interface CompareAtomOptions extends Ids {
+  fromVersion?: number | null;
+  toVersion?: number | null;
+  /** A time or an event number. */
+  fromAsOf?: number | Date | string | null;
+  /** A time or an event number. */
+  toAsOf?: number | Date | string | null;
+}
+
+export interface Diff {
+  changes: ChangeItem[];
+  changed: number;
+  diff: string;
+}
+
+export interface ChangeItem {
+  kind: "scene" | "persona" | "atom" | "message";
+  id: string;
+  fromVersion: number | null;
+  toVersion: number | null;
+  diff: string;
+}
+
+export interface ListAtomRevisionsOptions extends ReadOptions {
+  /** Default: 100. */
+  limit?: number;
+  /** Only revisions before this event. */
+  before?: number | null;
+}
+
+export interface AtomHistory {
+  revisions: AtomRevision[];
+  nextBefore: number | null;
+  supersedes: string[];
+}
+
+export interface AtomRevision {
+  event: number;
+  at: string;
+  actor: string;
+  cause: string;
+  version: number;
+  change: "created" | "written" | "superseded" | "deleted" | "expired";
+  content: string | null;
+  background: string | null;
+  successor: string | null;
+}
+
 export interface QueryAtomsOptions extends ReadOptions {
   /** Default: 20. */
   limit?: number;
@@ -110,6 +158,23 @@ export interface AtomItem {
   updatedAt: string;
 }
 
+export interface RestoreAtomOptions extends WriteOptions {
+  /** Show what would change, and change nothing. Default: false. */
+  dryRun?: boolean;
+  /** By default, the last before its removal. */
+  version?: number | null;
+  expectedVersion?: number | null;
+}
+
+export interface VersionRestored {
+  changes: ChangeItem[];
+  changed: number;
+  diff: string;
+  dryRun: boolean;
+  undoId: string | null;
+  version: number | null;
+}
+
 export interface SearchAtomsOptions extends ReadOptions {
   /** Default: 5. */
   limit?: number;
@@ -137,6 +202,46 @@ export interface AtomHit {
   createdAt: string;
   updatedAt: string;
   score: number;
+}
+
+export interface Derived {
+  atoms: SourceAtom[];
+  messages: SourceMessage[];
+  lines: DerivedLine[];
+}
+
+export interface SourceAtom {
+  id: string;
+  userId: string;
+  content: string | null;
+  version: number;
+  state: "present" | "superseded" | "deleted" | "erased";
+  runId: string;
+  messageIds: string[];
+}
+
+export interface SourceMessage {
+  id: string;
+  userId: string;
+  sessionId: string;
+  role: "user" | "assistant";
+  content: string;
+  timestamp: string;
+  state: "present" | "superseded" | "deleted" | "erased";
+}
+
+export interface DerivedLine {
+  text: string;
+  path: string | null;
+  version: number | null;
+  event: number | null;
+  at: string | null;
+  actor: string | null;
+  cause: string | null;
+  byPerson: boolean;
+  atomIds: string[];
+  messageIds: string[];
+  presentIn: string[];
 }
 
 export interface UpdateAtomOptions extends WriteOptions {
@@ -172,12 +277,18 @@ export interface BackupItem {
 }
 
 export interface RestoreBackupOptions extends WriteOptions {
+  /** Show what would change, and change nothing. Default: false. */
+  dryRun?: boolean;
   /** Default: scene_blocks. */
   kind?: "scene_blocks" | "persona";
 }
 
-export interface Restored {
+export interface RestoredBackup {
+  changes: ChangeItem[];
   changed: number;
+  diff: string;
+  dryRun: boolean;
+  undoId: string | null;
   undoIndex: number | null;
 }
 
@@ -233,6 +344,21 @@ export interface MessageItem {
   recordedAt: string;
 }
 
+export interface RestoreMessagesOptions extends WriteOptions {
+  /** Show what would change, and change nothing. Default: false. */
+  dryRun?: boolean;
+  messageIds?: string[] | null;
+  sessionIds?: string[] | null;
+}
+
+export interface Restored {
+  changes: ChangeItem[];
+  changed: number;
+  diff: string;
+  dryRun: boolean;
+  undoId: string | null;
+}
+
 export interface SearchMessagesOptions extends ReadOptions {
   /** Default: 5. */
   limit?: number;
@@ -258,6 +384,65 @@ export interface MessageHit {
   score: number;
 }
 
+export interface BlameDocumentOptions extends ReadOptions {
+  version?: number | null;
+}
+
+export interface Blame {
+  atoms: SourceAtom[];
+  messages: SourceMessage[];
+  path: string;
+  version: number;
+  summary: BlameLine | null;
+  lines: BlameLine[];
+}
+
+export interface BlameLine {
+  text: string;
+  path: string | null;
+  version: number | null;
+  event: number | null;
+  at: string | null;
+  actor: string | null;
+  cause: string | null;
+  byPerson: boolean;
+  atomIds: string[];
+  messageIds: string[];
+}
+
+export interface CompareOptions extends Ids {
+  fromVersion?: number | null;
+  toVersion?: number | null;
+  /** A time or an event number. */
+  fromAsOf?: number | Date | string | null;
+  /** A time or an event number. */
+  toAsOf?: number | Date | string | null;
+}
+
+export interface ListRevisionsOptions extends ReadOptions {
+  /** Default: 100. */
+  limit?: number;
+  /** Only revisions before this event. */
+  before?: number | null;
+}
+
+export interface History {
+  revisions: RevisionItem[];
+  nextBefore: number | null;
+}
+
+export interface RevisionItem {
+  event: number;
+  at: string;
+  actor: string;
+  cause: string;
+  version: number;
+  path: string;
+  change: "created" | "written" | "renamed" | "merged" | "removed";
+  successor: string | null;
+  mergedFrom: string[];
+}
+
 export interface ReadDocumentOptions extends ReadOptions {
   /** An earlier one needs the audit permission. */
   version?: number | null;
@@ -272,6 +457,12 @@ export interface Content {
   agentId?: string;
 }
 
+export interface RestorePersonaOptions extends WriteOptions {
+  /** Show what would change, and change nothing. Default: false. */
+  dryRun?: boolean;
+  expectedVersion?: number | null;
+}
+
 export interface WritePersonaOptions extends WriteOptions {
   expectedVersion?: number | null;
 }
@@ -283,6 +474,57 @@ export interface Written {
   updatedAt: string;
 }
 
+export interface EraseOptions extends Ids {
+  messageIds?: string[] | null;
+  sessionIds?: string[] | null;
+  atomIds?: string[] | null;
+  /** Whatever holds it, of any user, in any case. */
+  text?: string | null;
+  /** All of `userId`, which must be given. Default: false. */
+  wholeUser?: boolean;
+  /** Default: false. */
+  dryRun?: boolean;
+  /** Not kept: erasing twice does no harm. */
+  idempotencyKey?: string | null;
+}
+
+export interface ErasureReport {
+  dryRun: boolean;
+  event: number | null;
+  messages: number;
+  atoms: number;
+  sceneLines: number;
+  personaLines: number;
+  modelAnswers: number;
+  texts: number;
+  scenesChanged: number;
+  unjudgedScenes: string[];
+  unjudgedPersona: boolean;
+  sourceMessageIds: string[];
+  notFound: string[];
+  idsRemaining: Remaining;
+  samples: string[];
+}
+
+export interface Remaining {
+  userIds: string[];
+  sessionIds: string[];
+  messageIds: number;
+  atomIds: number;
+}
+
+export interface FindUserOptions {
+}
+
+export interface UserProfiles {
+  profiles: Owner[];
+}
+
+export interface Owner {
+  teamId?: string;
+  agentId: string;
+}
+
 export interface ListEventsOptions extends Ids {
   timeStart?: Date | string | null;
   timeEnd?: Date | string | null;
@@ -290,9 +532,15 @@ export interface ListEventsOptions extends Ids {
   after?: number;
   /** Default: 100. */
   limit?: number;
+  /** Give the last events that match, not the first. Default: false. */
+  newest?: boolean;
+  /** Such as `scene.written`, or `scene` for all of its kind. */
   type?: string | null;
   actor?: string | null;
+  /** Or the id of a request that changed something. */
   runId?: string | null;
+  /** Only this scene's, across renames. */
+  path?: string | null;
 }
 
 export interface EventList {
@@ -405,9 +653,11 @@ export interface KeyItem {
 export interface RevokeKeyOptions {
 }
 
-export interface GenerateOptions extends Ids {
+export interface GenerateAtomsOptions extends Ids {
   /** If false, answer at once, while the run goes on. Default: true. */
   wait?: boolean;
+  /** Also read the old messages again, and supersede their atoms. Default: false. */
+  reextract?: boolean;
 }
 
 export interface Generated {
@@ -416,12 +666,39 @@ export interface Generated {
   error: string | null;
 }
 
+export interface GenerateScenesOptions extends Ids {
+  /** If false, answer at once, while the run goes on. Default: true. */
+  wait?: boolean;
+  /** Return the changes instead of making them. Default: false. */
+  dryRun?: boolean;
+}
+
+export interface GeneratedScenes {
+  runId: string;
+  status: "running" | "completed" | "skipped" | "failed" | "queued";
+  error: string | null;
+  changes: SceneChange[] | null;
+  more: boolean;
+}
+
+export interface SceneChange {
+  path: string;
+  change: "created" | "updated" | "removed";
+  summary: string;
+  diff: string;
+}
+
 export interface TimerInfo {
   armed: boolean;
   running: boolean;
   nextFireAt: string | null;
   nextFireInSeconds: number | null;
   reason: string;
+}
+
+export interface GenerateOptions extends Ids {
+  /** If false, answer at once, while the run goes on. Default: true. */
+  wait?: boolean;
 }
 
 export interface GetGenerationOptions {
@@ -755,6 +1032,7 @@ export interface ListRunsOptions extends Ids {
 
 export interface RunList {
   runs: RunItem[];
+  parked: { [key: string]: string[] };
 }
 
 export interface RunItem {
@@ -769,6 +1047,29 @@ export interface RunItem {
   error: string | null;
 }
 
+export interface RetryOptions extends Ids {
+  /** If false, answer at once, while the run goes on. Default: true. */
+  wait?: boolean;
+  layer?: "l1" | "l2" | "l3" | null;
+  runId?: string | null;
+}
+
+export interface Retried {
+  runId: string | null;
+  status: "running" | "completed" | "skipped" | "failed" | "queued";
+  error: string | null;
+  unparked: number;
+}
+
+export interface UndoOptions extends WriteOptions {
+  /** Show what would change, and change nothing. Default: false. */
+  dryRun?: boolean;
+}
+
+export interface BlameSceneOptions extends ReadOptions {
+  version?: number | null;
+}
+
 export interface ListScenesOptions extends ReadOptions {
   /** A folder; by default, all scenes. */
   pathPrefix?: string;
@@ -776,6 +1077,22 @@ export interface ListScenesOptions extends ReadOptions {
 
 export interface CreateSceneOptions extends WriteOptions {
   summary?: string | null;
+}
+
+export interface CompareSceneOptions extends Ids {
+  fromVersion?: number | null;
+  toVersion?: number | null;
+  /** A time or an event number. */
+  fromAsOf?: number | Date | string | null;
+  /** A time or an event number. */
+  toAsOf?: number | Date | string | null;
+}
+
+export interface ListSceneRevisionsOptions extends ReadOptions {
+  /** Default: 100. */
+  limit?: number;
+  /** Only revisions before this event. */
+  before?: number | null;
 }
 
 export interface SceneList {
@@ -809,6 +1126,14 @@ export interface SceneContent {
   teamId?: string;
   agentId?: string;
   path: string;
+}
+
+export interface RestoreSceneOptions extends WriteOptions {
+  /** Show what would change, and change nothing. Default: false. */
+  dryRun?: boolean;
+  /** By default, the last before its removal. */
+  version?: number | null;
+  expectedVersion?: number | null;
 }
 
 export interface RemoveSceneOptions extends WriteOptions {
@@ -852,6 +1177,8 @@ export interface AskStatusOptions {
   limit?: number;
   /** Default: 0. */
   offset?: number;
+  /** Try the configured models. It needs an admin key. Default: false. */
+  check?: boolean;
 }
 
 export interface ServerStatus {
@@ -861,6 +1188,8 @@ export interface ServerStatus {
   totalProfiles: number;
   totalEvents: number;
   profiles: ProfileStatus[];
+  tokens: Tokens | null;
+  checks: Checked[] | null;
 }
 
 export interface Health {
@@ -880,6 +1209,9 @@ export interface ProfileStatus {
   nextL2At: string | null;
   running: ("l1" | "l2" | "l3")[];
   failing: Failing[];
+  queuedMessages: number;
+  parkedMessages: number;
+  parkedAtoms: number;
   problem: string | null;
 }
 
@@ -888,6 +1220,16 @@ export interface Failing {
   failures: number;
   fault: "endpoint" | "input" | "interrupted" | null;
   retryAt: string | null;
+}
+
+export interface Tokens {
+  today: number;
+  budget: number | null;
+}
+
+export interface Checked {
+  name: string;
+  problem: string | null;
 }
 
 export interface VerifyOptions extends Ids {
