@@ -1,5 +1,7 @@
 """The reference's first routes for recall and search, which answer with text for a model."""
 
+from typing import Annotated
+
 from pydantic import Field
 from typing_extensions import TypedDict
 
@@ -7,7 +9,7 @@ from memory_es.domain.masking import mask
 from memory_es.domain.text import one_line
 from memory_es.domain.times import stamp
 from memory_es.operations.call import Call
-from memory_es.operations.fields import ID_FIELDS, Id, InProfile
+from memory_es.operations.fields import ID_FIELDS, STORABLE, Id, InProfile
 from memory_es.operations.recall import Recall, recall
 from memory_es.operations.search import Searching
 from memory_es.operations.table import operation
@@ -20,7 +22,7 @@ class Early(InProfile):
 
 
 class EarlyRecall(Early):
-    query: str = Field(min_length=1, description="The user's turn, of any length.")
+    query: Annotated[str, Field(min_length=1, description="A turn, of any length."), STORABLE]
     session_key: Id
 
 

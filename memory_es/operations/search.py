@@ -5,6 +5,7 @@ from typing import Annotated
 from pydantic import Field
 from typing_extensions import TypedDict
 
+from memory_es.domain.scenes import Scene
 from memory_es.domain.times import stamp
 from memory_es.operations.atomic import AtomItem, CountAtoms, atom_item
 from memory_es.operations.call import Call
@@ -13,7 +14,7 @@ from memory_es.operations.fields import STORABLE, STRICT, Limit, Request
 from memory_es.operations.scenario import ListScenes
 from memory_es.operations.table import operation
 from memory_es.search.context import MAX_QUERY_CHARS
-from memory_es.search.passages import matching, passage
+from memory_es.search.passages import going_through, matching, passage
 from memory_es.search.question import Question
 from memory_es.search.scope import Scope
 from memory_es.search.terms import Term
@@ -112,6 +113,7 @@ async def search_scenes(call: Call, request: SearchScenes) -> SceneHits:
     ranked = await call.services.search.scenes(call.head, await call.shelf(), question)
     hits = [hit for hit in ranked if hit[0].path.startswith(request.folder)][: request.limit]
     scenes = await call.shelves.scenes([entry for entry, _ in hits])
+    lines = await going_through(scenes, lambda: [_lines(s, question.terms) for s in scenes])
     return {
         "entries": [
             {
@@ -122,13 +124,14 @@ async def search_scenes(call: Call, request: SearchScenes) -> SceneHits:
                 "version": entry.version,
                 "updated_at": stamp(entry.updated_at),
                 "score": score,
-                "lines": _matching_lines(scene.body.split("\n"), question.terms),
+                "lines": best_lines,
             }
-            for scene, (entry, score) in zip(scenes, hits, strict=True)
+            for best_lines, (entry, score) in zip(lines, hits, strict=True)
         ]
     }
 
 
-def _matching_lines(lines: list[str], terms: list[Term]) -> list[MatchingLine]:
+def _lines(scene: Scene, terms: list[Term]) -> list[MatchingLine]:
+    lines = scene.body.split("\n")
     best = sorted(matching(lines, terms)[:LINES_PER_SCENE])
     return [{"line": n + 1, "text": passage(lines[n], terms, MAX_LINE_CHARS)} for n in best]

@@ -7,6 +7,7 @@ the only tags in a block are its own.
 import re
 from collections import defaultdict
 from collections.abc import Sequence
+from functools import cached_property
 
 from msgspec import Struct
 
@@ -47,12 +48,12 @@ class Quote(Struct, frozen=True):
     line: str
 
 
-class Context(Struct, frozen=True):
+class Context(Struct, frozen=True, dict=True):
     documents: tuple[Excerpt, ...] = ()
     atoms: tuple[Quote, ...] = ()
     messages: tuple[Quote, ...] = ()
 
-    @property
+    @cached_property
     def text(self) -> str:
         """The block, or "" if nothing went in. It depends on these fields alone."""
         parts = [_document(excerpt) for excerpt in self.documents]

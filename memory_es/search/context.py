@@ -4,7 +4,9 @@ from collections.abc import Collection
 from typing import Literal, get_args
 
 from memory_es.domain.scenes import Scene
+from memory_es.domain.text import storable
 from memory_es.search.block import Context, compose
+from memory_es.search.passages import going_through
 from memory_es.search.question import Question
 from memory_es.search.scope import Scope
 from memory_es.search.service import Search
@@ -20,7 +22,8 @@ MAX_QUERY_CHARS = 2048
 def shortened(query: str) -> str:
     """What is asked stands at the start or the end of a long turn."""
     half = MAX_QUERY_CHARS // 2
-    return query if len(query) <= MAX_QUERY_CHARS else f"{query[: half - 1]} {query[-half:]}"
+    is_long = len(query) > MAX_QUERY_CHARS
+    return storable(f"{query[: half - 1]} {query[-half:]}" if is_long else query)
 
 
 async def build_context(
@@ -61,4 +64,9 @@ async def build_context(
     asked = (head, user, question, scope, limit)
     atoms = [atom for atom, _ in await search.atoms(*asked)] if "atoms" in layers else []
     messages = [hit for hit, _ in await search.messages(*asked)] if "messages" in layers else []
-    return compose(budget_chars, persona, scenes, atoms, messages, question.terms)
+
+    def write() -> Context:
+        context = compose(budget_chars, persona, scenes, atoms, messages, question.terms)
+        return context if context.text else Context()
+
+    return await going_through([persona, *scenes] if persona else scenes, write)

@@ -1,14 +1,26 @@
 """Finding the part of a long text that a query is about."""
 
+import asyncio
 import math
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
+from typing import TypeVar
 
+from memory_es.domain.scenes import Scene
 from memory_es.search.terms import Analyzer, Term, plain
 
 _SENTENCE_END = re.compile(r"(?<=[.!?])\s+|(?<=[。！？])|\n+")
 GAP = "…"
+IN_THREAD_FROM = 50_000  # characters
+
+T = TypeVar("T")
+
+
+async def going_through(scenes: Iterable[Scene], work: Callable[[], T]) -> T:
+    """Work on the text of scenes, which may be so long that other requests would have to wait."""
+    is_long = sum(len(scene.body) for scene in scenes) >= IN_THREAD_FROM
+    return await asyncio.to_thread(work) if is_long else work()
 
 
 def matching(pieces: Sequence[str], terms: Sequence[Term]) -> list[int]:

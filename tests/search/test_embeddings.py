@@ -68,6 +68,8 @@ async def test_only_live_texts_are_sent_once_and_masked(start, memory, endpoint)
     await memory.call("recall", query=f"is {token} valid")
     sent = [text for text in endpoint.texts if text != "A short text."]
     assert sent == ["Deploy with [redacted]", "one", "two", "three", "is [redacted] valid"]
+    await memory.call("conversation/restore", message_ids=[gone])
+    assert await embed(memory) and endpoint.texts[-1] == "Deleted in time"
 
 
 async def test_vectors_of_two_models_are_never_compared(start, memory, endpoint):

@@ -100,6 +100,11 @@ async def test_the_early_routes_answer_with_text(memory):
     assert (await early("/search/conversations", query="invoice", session_key="s2"))["total"] == 0
     assert (await early("/search/memories", query="invoice", type="episodic"))["total"] == 1
     assert (await early("/search/memories", query="invoice", scene="other"))["total"] == 0
+    broken = rb'{"query": "invoice \ud83e\u0000", "session_key": "s"}'
+    assert (
+        "Fridays"
+        in (await memory.http.post("/recall", content=broken, headers=memory.headers)).text
+    )
     assert "session_key" in (await early("/recall", query="invoice"))["error"]
 
 

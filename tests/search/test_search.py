@@ -58,6 +58,31 @@ async def test_another_process_sees_each_change_in_its_next_search(start):
         assert await found(memory, "secret", as_of=2) == []
 
 
+async def test_a_restored_message_takes_its_old_place(start):
+    memory = await start()
+    ids = await memory.say("Any hobby?", "Ann does pottery", "Ann sleeps", "Good hobby")
+    before = await memory.call("conversation/search", query="ann hobby")
+    for _ in range(2):
+        await memory.call("conversation/delete", message_ids=ids[1:2])
+        assert await found(memory, "pottery") == []
+        await memory.call("conversation/restore", message_ids=ids[1:2])
+    for process in (memory, await start()):
+        assert await process.call("conversation/search", query="ann hobby") == before
+
+
+async def test_an_erased_user_leaves_no_hit_in_any_layer(start):
+    memory = await start(extractor=Literal())
+    gone, kept = memory.but(user_id="u_1"), memory.but(user_id="ux1")
+    await gone.say("Kiln in Zanzibar")
+    await kept.say("Clay from Oslo")
+    await memory.generate()
+    assert "Zanzibar" in (await gone.call("recall", query="zanzibar"))["context"]
+    await gone.call("erase", whole_user=True, user_id="u_1")
+    assert "Zanzibar" not in (await gone.call("recall", query="zanzibar"))["context"]
+    assert (await kept.call("scenario/search", query="zanzibar"))["entries"] == []
+    assert len((await kept.call("atomic/search", query="oslo"))["items"]) == 1
+
+
 async def test_an_index_loads_page_by_page_and_once_for_all_who_wait(memory, monkeypatch):
     monkeypatch.setattr(stored, "PAGE", 3)
     ids = [await memory.say(*(f"kiln {n}x{m}" for m in range(n))) for n in range(1, 7)]
@@ -108,7 +133,7 @@ async def test_scenes_are_found_by_path_summary_and_body(memory):
         entries = (await memory.call("scenario/search", query=query, **fields))["entries"]
         return [entry["path"] for entry in entries]
 
-    body = "# Studio\n" + "filler words\n" * 2000 + "The kiln is electric"
+    body = "# Studio\n" + "some more filler words here\n" * 2000 + "The kiln is electric"
     await memory.call("scenario/create", path="art/pottery.md", content=body, summary="Glazes")
     await memory.call("scenario/create", path="bills.md", content="kiln kiln")
     await memory.call("core/write", content="The persona has a kiln")
