@@ -125,10 +125,8 @@ async def _inputs(
         read = [scene.name for end in _of(events, e.RunCompleted) for scene in end.read]
         names = await log.texts(call.db, profile, read)
         return [{"layer": "l2", "record_id": names[id]} for id in read if id in names]
-    ids = [id for end in _of(events, e.RunCompleted) for id in end.inputs]
-    if not ids:  # of a failed run, only what a model was shown is known
-        shown = (c.messages if layer == "l1" else c.atoms for c in _of(events, e.ModelCalled))
-        ids = list(dict.fromkeys(id for some in shown for id in some))
+    ends = (event for event in events if isinstance(event, e.RunCompleted | e.RunFailed))
+    ids = [id for end in ends for id in end.inputs]
     if user := call.key.user:
         table: Literal["messages", "atoms"] = "messages" if layer == "l1" else "atoms"
         ids = await generations.owned(call.db, profile, table, user, ids)

@@ -6,6 +6,7 @@ import pytest
 from memory_es.domain.keys import Key
 from memory_es.pipeline.run import Unusable
 from memory_es.store import generations
+from tests.llm.model import serving
 from tests.wire.keys import with_key
 
 LIST, GET = "memory-generation-log/list", "memory-generation-log/get"
@@ -50,6 +51,39 @@ async def test_each_layer_links_what_it_wrote_to_what_it_read(memory, clock, ext
     assert (await memory.but(instance="eu").refusal(GET, log_id=l3["log_id"]))[0] == 404
 
 
+async def test_a_log_names_the_model_and_the_prompt_of_its_run(start):
+    async with serving() as model:
+        memory = await start(model.config())
+        prompt = await memory.call("memory-prompt/create", name="n", layer="l1", prompt="Be brief.")
+        named = {"memory_prompt_id": prompt["memory_prompt_id"]}
+        await memory.call("memory-prompt/set", action="apply", layer="l1", team_id="acme", **named)
+        messages = await memory.say("Tea is at four.")
+        model.always = lambda asked: "no JSON"
+        assert await memory.generate("l1") == ["failed"]
+
+    item, *_ = (await memory.call(LIST))["items"]
+    log = await memory.call(GET, log_id=item["log_id"])
+    assert log["prompt"].items() >= (named | {"version": 1, "source": "team"}).items()
+    assert log["model"] == memory.services.settings.llm.model
+    assert (log["status"], ids(log["input_refs"])) == ("failed", messages)
+
+
+async def test_a_key_bound_to_a_user_gets_only_that_users_part_of_a_run(memory):
+    ann = await with_key(memory.but(user_id="ann"), "audit,read,write", user_id="ann")
+    messages = await ann.say("Tea is served", session_id="hers")
+    await memory.say("Cake is served", session_id="his")
+    await memory.generate("l1", "l2")
+    (hers,), (his,) = await ann.atoms(), await memory.atoms()
+
+    l1 = await ann.call(GET, memory_id=hers["id"], layer="l1")
+    l2 = await ann.call(GET, memory_id=document_id("l2", "Cake.md"), layer="l2")
+
+    assert (ids(l1["input_refs"]), l1["session_id"]) == (messages, "hers")
+    assert ids(l1["output_refs"]) == ids(l2["input_refs"]) == [hers["id"]]
+    assert (await ann.refusal(GET, memory_id=his["id"], layer="l1"))[0] == 404
+    assert len((await memory.call(GET, log_id=l1["log_id"]))["output_refs"]) == 2
+
+
 @pytest.mark.parametrize("few", [200, 1], ids=["profile by profile", "by time"])
 async def test_pages_hold_every_run_within_reach_once(memory, clock, extractor, monkeypatch, few):
     monkeypatch.setattr(generations, "FEW_PROFILES", few)
@@ -59,10 +93,10 @@ async def test_pages_hold_every_run_within_reach_once(memory, clock, extractor, 
         for instance, team, agent in [*places, ("eu", "acme", "a")]:
             caller = memory.but(instance=instance, team_id=team, agent_id=agent)
             await caller.say(f"turn {turn}")
-            if turn == 1:
+            if turn == 2:
                 extractor.during["l1"] = fail
             await caller.generate("l1")
-    assert await memory.but(agent_id="a").generate("l1") == ["skipped"]
+    assert await memory.generate("l1") == ["skipped"]
 
     async def walk(caller, **filters):
         page = await caller.call(LIST, limit=2, **filters)
@@ -73,11 +107,11 @@ async def test_pages_hold_every_run_within_reach_once(memory, clock, extractor, 
 
     everything = await walk(memory)
     assert len({item["log_id"] for item in everything}) == len(everything) == 9
-    assert [item["status"] for item in everything[::3]] == ["succeeded", "failed", "succeeded"]
-    assert await walk(memory, status="failed") == everything[3:6]
+    assert [item["status"] for item in everything[::3]] == ["failed", "succeeded", "succeeded"]
+    assert await walk(memory, status="failed") == everything[:3]
     assert await walk(memory, layer="l2") == []
-    second = dict.fromkeys(("start_time", "end_time"), "2030-01-01T00:00:03Z")
-    assert await walk(memory, **second) == everything[:3]
+    second = dict.fromkeys(("start_time", "end_time"), "2030-01-01T00:00:02Z")
+    assert await walk(memory, **second) == everything[3:6]
     assert len(await walk(await with_key(memory, team_id="acme"))) == 6
     assert len(await walk(await with_key(memory, team_id="acme", agent_id="b"))) == 3
     clock.advance(8 * 86400)
