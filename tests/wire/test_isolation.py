@@ -1,6 +1,5 @@
 """Every operation in the table is tried with a victim's real ids, by keys that allow everything."""
 
-import re
 from collections import defaultdict
 
 import jsonschema_rs
@@ -12,6 +11,7 @@ from memory_es.operations.fields import InProfile
 from memory_es.operations.openapi import document
 from memory_es.operations.table import OPERATIONS
 from memory_es.pipeline.run import Unusable
+from memory_es.reporting.reports import REPORTS
 from memory_es.store.transaction import Origin
 from tests.support.extractors import Literal
 from tests.wire.keys import issue
@@ -97,7 +97,7 @@ async def victims_values(memory, ids):
         "files/read:path": ["persona.md", ".backup/scene_blocks/1/Plans.md"],
         "files/write:path": ["scene_blocks/Plans.md", "persona.md"],
         "keys/revoke:id": [key["id"]],
-        "reports/run:name": await report_names(memory),
+        "reports/run:name": [report.name for report in REPORTS],
         "memory_prompt_id": [prompt],
         "memory_prompt_ids": [[prompt]],
         "log_id": [log["log_id"] for log in logs],
@@ -112,25 +112,16 @@ async def victims_values(memory, ids):
     }
 
 
-async def report_names(memory):
-    if "reports/list" not in OPERATIONS:
-        return []
-    return [report["name"] for report in (await memory.call("reports/list"))["reports"]]
-
-
 def all_requests(values):
-    def destructiveness(operation):
-        return max(
-            n
-            for n, word in enumerate(["", *DESTRUCTIVE])
-            if word in re.split("/|$", operation.name)
-        )
+    """Reads come first, and removals last."""
 
-    operations = sorted(
-        OPERATIONS.values(),
-        key=lambda o: (o.permission != "read" and o.permission != "audit", destructiveness(o)),
-    )
-    return [(operation, probes(operation, values)) for operation in operations]
+    def harm(operation):
+        action = operation.name.rpartition("/")[2]
+        if action in DESTRUCTIVE:
+            return 2 + DESTRUCTIVE.index(action)
+        return operation.permission == "write"
+
+    return [(op, probes(op, values)) for op in sorted(OPERATIONS.values(), key=harm)]
 
 
 async def send(memory, key, operation, fields, ids, *, in_headers=False):
@@ -182,24 +173,21 @@ def private_ids(values):
 
 
 @pytest.mark.parametrize(
-    ("victim", "bindings"),
+    ("victim", "attackers"),
     [
-        (VICTIM, {"team_id": "rival"}),
-        (VICTIM, {"team_id": "acme", "agent_id": "tester"}),
-        (VICTIM, {"instance": "eu"}),
-        (VICTIM | {"team_id": None}, {"user_id": "mallory"}),
+        (VICTIM, [{"team_id": "rival"}, {"team_id": "acme", "agent_id": "x"}, {"instance": "eu"}]),
+        (VICTIM | {"team_id": None}, [{"user_id": "mallory"}]),
     ],
-    ids=["team", "agent", "instance", "personal"],
+    ids=["of a team", "personal"],
 )
-async def test_a_key_neither_reads_nor_changes_another_profile(memory, victim, bindings):
-    values, own = await victims_values(memory, victim), victim | bindings
-    await live(memory.but(**own), "own")
-    profile = memory.but(**victim).profile
-    before, secrets = belongings(memory, profile), [SHARED, profile.id, *private_ids(values)]
-
-    await attack(memory, all_requests(values), bindings, own, victim, secrets)
-
-    assert belongings(memory, profile) == before
+async def test_a_key_neither_reads_nor_changes_another_profile(memory, victim, attackers):
+    values, profile = await victims_values(memory, victim), memory.but(**victim).profile
+    requests, secrets = all_requests(values), [SHARED, profile.id, *private_ids(values)]
+    before = belongings(memory, profile)
+    for bindings in attackers:
+        await live(memory.but(**victim | bindings), "own")
+        await attack(memory, requests, bindings, victim | bindings, victim, secrets)
+        assert belongings(memory, profile) == before, bindings
 
 
 async def test_a_key_bound_to_a_user_neither_reads_nor_changes_another_users_memory(memory):

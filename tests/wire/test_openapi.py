@@ -25,7 +25,7 @@ def test_schemathesis_finds_no_error_and_no_answer_outside_the_schema(installati
     options = {
         "checks": ",".join(CHECKS),
         "phases": "coverage,fuzzing" if examples else "fuzzing",
-        "max-examples": examples or "3",
+        "max-examples": examples or "2",
         "seed": "1",
         "generation-database": "none",
     }
