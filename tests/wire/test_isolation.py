@@ -96,6 +96,7 @@ async def victims_values(memory, ids):
         "scenario/create:path": ["New.md"],
         "files/read:path": ["persona.md", ".backup/scene_blocks/1/Plans.md"],
         "files/write:path": ["scene_blocks/Plans.md", "persona.md"],
+        "conversation/trace:id": values["message_id"],
         "keys/revoke:id": [key["id"]],
         "reports/run:name": [report.name for report in REPORTS],
         "memory_prompt_id": [prompt],
@@ -204,6 +205,24 @@ async def test_a_key_bound_to_a_user_neither_reads_nor_changes_another_users_mem
     assert await memories() == before
 
 
+async def test_nothing_shows_or_brings_back_the_past_without_the_audit_permission(memory):
+    victim = memory.but(**VICTIM)
+    await victim.call("scenario/create", path="Plans.md", content="fossil")
+    await victim.call("core/write", content="fossil")
+    await victim.call("conversation/delete", message_ids=await victim.say("Plans fossil"))
+    requests = all_requests(await victims_values(memory, VICTIM))
+    await victim.call("scenario/write", path="Plans.md", content="present")
+    await victim.call("core/write", content="present")
+    key = (await issue(memory, "read,write"))["key"]
+
+    for operation, bodies in requests:
+        for fields in bodies:
+            shown = (await send(memory, key, operation, fields, VICTIM)).text
+            if operation.permission == "write":
+                shown += str([await victim.scenes(), await victim.call("core/read")])
+            assert "fossil" not in shown, (operation.name, fields)
+
+
 async def test_the_same_requests_succeed_for_the_owner_and_answer_as_documented(memory):
     requests, api = all_requests(await victims_values(memory, VICTIM)), document()
     statuses, shown = defaultdict(set), set()
@@ -213,7 +232,7 @@ async def test_the_same_requests_succeed_for_the_owner_and_answer_as_documented(
             answer = await send(memory, memory.key, operation, fields, VICTIM)
             schema = responses[str(answer.status_code)]["content"]["application/json"]["schema"]
             jsonschema_rs.validate(schema | {"components": api["components"]}, answer.json())
-            statuses[operation.name].add(answer.status_code)
+            statuses[operation.paths[0]].add(answer.status_code)
             shown |= {operation.name for word in (PRIVATE, SHARED) if word in answer.text}
 
     assert [name for name, seen in statuses.items() if 200 not in seen] == []
