@@ -11,11 +11,11 @@ if TYPE_CHECKING:
 
 
 def database(cli: Context) -> "AbstractContextManager[tuple[str, EmbeddedPostgres | None]]":
-    from memory_es.program import postgres
+    from memory_es.store.embedded import reach
 
     if cli.server and not cli.server.uses(cli.database_url):
         raise SetupError(
             f"the server on {cli.data_dir.path} uses another database; give this command the "
             "same MEMORY_ES_DATABASE_URL or --config"
         )
-    return postgres(cli.settings, cli.data_dir)
+    return reach(cli.database_url, cli.data_dir)

@@ -268,6 +268,17 @@ class EmbeddedPostgres:
         return SetupError(f"the embedded PostgreSQL {what}: {' / '.join(last)} (see {file})")
 
 
+@contextmanager
+def reach(url: str, data_dir: DataDir) -> Iterator[tuple[str, EmbeddedPostgres | None]]:
+    """How to reach the database at `url`, or without one the embedded one, which is started."""
+    data_dir.create()
+    if url:
+        yield url, None
+    else:
+        with EmbeddedPostgres(data_dir) as embedded:
+            yield embedded.conninfo, embedded
+
+
 def _is_free(port: int) -> bool:
     with suppress(OSError), socket.create_server((LOOPBACK, port)):
         return True

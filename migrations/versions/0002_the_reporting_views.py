@@ -351,8 +351,8 @@ VIEWS = {
                 "Atom versions written.",
             ),
             "atoms_removed": (
-                events_that("'atoms.removed'", "jsonb_array_length(e.data->'atoms')"),
-                "Atoms deleted or merged into others.",
+                events_that("'atoms.removed', 'atoms.expired'", "jsonb_array_length(e.data->'atoms')"),
+                "Atoms deleted, expired or merged into others.",
             ),
             "scene_changes": (
                 events_that("'scene.written', 'scene.removed'"),

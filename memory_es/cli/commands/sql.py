@@ -1,3 +1,4 @@
+import signal
 import sys
 from collections.abc import Callable, Iterable, Mapping
 from datetime import UTC, datetime
@@ -84,6 +85,7 @@ def _print(
     show = _printer(cli, csv)
     if not 0 < seconds <= MAX_SECONDS:
         raise Invalid(f"--timeout must be above 0 and at most {MAX_SECONDS}")
+    signal.signal(signal.SIGINT, signal.default_int_handler)  # asyncio's would wait for the query
     with (
         database(cli) as (conninfo, _),
         query.run(logins.for_queries(conninfo), text, seconds, params) as result,

@@ -108,6 +108,7 @@ async def _verdicts(cli: Context, earlier: list[Checkpoint]) -> "list[Verdict]":
     verdicts = [v for share in shares for v in share if v.number or v.problem]
     if cli.instance:  # a log that has lost its name may have been this instance's
         verdicts = [v for v in verdicts if not v.profile or v.profile.instance == cli.instance]
-    if not verdicts and (one or cli.instance):
-        raise NotFound(f"the log has no {f'profile {cli.profile}' if one else 'such instance'}")
+    if not verdicts:
+        of = f" of {cli.profile if one else cli.instance}" if one or cli.instance else ""
+        raise NotFound(f"the database holds no events{of}")
     return verdicts
