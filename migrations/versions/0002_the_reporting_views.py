@@ -3,6 +3,10 @@
 Every view starts from `scoping.profiles`, which holds the profiles that the session's login may
 see and never the system stream. Every view is a security barrier, so a reader's own conditions
 run only on rows that it may see. Simple comparisons still reach the indexes.
+
+Those comparisons may meet hidden rows, and EXPLAIN counts what they match. Texts are therefore
+looked up by `readable_id`, which is null for a hidden profile in whatever order the joins run, and
+the planner keeps no samples of them. Samples would also outlive an erasure.
 """
 
 from alembic import op
@@ -13,7 +17,12 @@ down_revision = "0001"
 
 SYSTEM = "'692588e2-08e8-ba9f-8569-3dfccfaaa078'"  # the profile id of the system stream
 
-SCOPING = """
+IN_SCOPE = """
+    s.instance <> '' AND (scope.instance IS NULL OR scope.instance = s.instance)
+    AND (scope.team IS NULL OR scope.team = s.team AND NOT s.personal)
+"""
+SCOPING = f"""
+    ALTER TABLE log.texts ALTER body SET STATISTICS 0;
     CREATE SCHEMA scoping;
     CREATE TABLE scoping.logins (
         role text PRIMARY KEY,
@@ -23,16 +32,16 @@ SCOPING = """
         created_at timestamptz NOT NULL DEFAULT now()
     );
     CREATE VIEW scoping.profiles AS
-    SELECT s.profile_id, s.instance, s.team, s.agent, s.personal, s.number, s.at
+    SELECT s.profile_id, s.instance, s.team, s.agent, s.personal, s.number, s.at,
+           CASE WHEN {IN_SCOPE} THEN s.profile_id END AS readable_id
     FROM log.streams s
     JOIN (
         SELECT instance, team FROM scoping.logins WHERE role = session_user::text COLLATE "default"
         UNION ALL  -- whoever may read the log itself has nothing to learn here
         SELECT NULL, NULL WHERE has_table_privilege(session_user, 'log.texts'::regclass, 'SELECT')
         LIMIT 1
-    ) scope ON (scope.instance IS NULL OR scope.instance = s.instance)
-           AND (scope.team IS NULL OR scope.team = s.team AND NOT s.personal)
-    WHERE s.instance <> '' AND s.number > 0;
+    ) scope ON {IN_SCOPE}
+    WHERE s.number > 0;
     CREATE SCHEMA reporting;
     COMMENT ON SCHEMA reporting IS 'Stable, read-only views of memory-es.'
 """
@@ -50,7 +59,7 @@ PROFILE = {
 
 
 def text(text_id):
-    return f"(SELECT body FROM log.texts WHERE profile_id = p.profile_id AND id = {text_id})"
+    return f"(SELECT body FROM log.texts WHERE profile_id = p.readable_id AND id = {text_id})"
 
 
 def of_event(column, number):
@@ -65,7 +74,7 @@ def join(table, alias):
 
 def look_up(table, alias, condition, how="JOIN"):
     """A join that is always one index probe, however large the planner thinks a profile is."""
-    row = f"SELECT * FROM {table} WHERE profile_id = p.profile_id AND {condition} LIMIT 1"
+    row = f"SELECT * FROM {table} WHERE profile_id = p.readable_id AND {condition} LIMIT 1"
     return f" {how} LATERAL ({row}) {alias} ON true"
 
 
@@ -77,7 +86,7 @@ PATH = f"coalesce({text('r.name')}, 'erased-' || r.name || '.md')"
 LINES = """
     unnest(r.lines) WITH ORDINALITY AS line (id, place)
     CROSS JOIN LATERAL (
-        SELECT body FROM log.texts WHERE profile_id = p.profile_id AND id = line.id
+        SELECT body FROM log.texts WHERE profile_id = p.readable_id AND id = line.id
         UNION ALL SELECT '' WHERE line.id = 0
         LIMIT 1
     ) t
@@ -351,7 +360,9 @@ VIEWS = {
                 "Atom versions written.",
             ),
             "atoms_removed": (
-                events_that("'atoms.removed', 'atoms.expired'", "jsonb_array_length(e.data->'atoms')"),
+                events_that(
+                    "'atoms.removed', 'atoms.expired'", "jsonb_array_length(e.data->'atoms')"
+                ),
                 "Atoms deleted, expired or merged into others.",
             ),
             "scene_changes": (

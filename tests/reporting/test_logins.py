@@ -40,6 +40,23 @@ async def test_a_teams_login_sees_that_team_alone_in_every_view(memory, login):
         team.execute(f'SET ROLE "{everyone.info.user}"')
 
 
+async def test_explain_tells_a_teams_login_nothing_of_other_teams_texts(memory, login):
+    await memory.say("Tea")
+    await memory.but(team_id="rival").say(*["Secret"] * 50)
+    memory.sql("ANALYZE")
+    assert memory.sql("SELECT 1 FROM pg_stats WHERE tablename = 'texts' AND attname = 'body'") == []
+
+    def texts_read(node):
+        own = node["Actual Rows"] * node["Actual Loops"] * (node.get("Relation Name") == "texts")
+        return own + sum(map(texts_read, node.get("Plans", ())))
+
+    team = login("team", "default", "acme")
+    query = "EXPLAIN (ANALYZE, FORMAT JSON) SELECT FROM messages WHERE content = 'Secret'"
+    for setting in ("enable_nestloop = off", "enable_indexscan = off", "cpu_operator_cost = 0"):
+        team.execute(f"SET {setting}")
+        assert texts_read(team.execute(query).fetchone()[0][0]["Plan"]) <= 1
+
+
 async def test_a_login_reads_no_secret_and_writes_nothing(memory, login, superuser):
     await with_key(memory)
     await memory.say("Tea")

@@ -6,6 +6,7 @@ from psycopg.rows import dict_row
 
 from memory_es.domain import schedule
 from memory_es.domain.times import stamp
+from memory_es.store.database import sql
 from tests.reporting.helpers import erase_text, fail, record_model_call
 from tests.support.extractors import Literal
 from tests.support.memory import START
@@ -92,6 +93,27 @@ async def test_deleted_text_shows_only_in_history_and_erased_text_nowhere(memory
     history = memory.sql("SELECT content, removed FROM reporting.scene_revisions ORDER BY version")
     assert "Tea one" in history[0][0] and "Tea two" not in history[0][0]
     assert history[-1] == ("", True)
+
+
+async def test_after_an_erasure_its_text_is_in_no_view_and_the_log_verifies(memory):
+    await memory.say("Tea stays", user_id="bob")
+    await memory.say("Tea with xylitol", "Xylitol names a scene", user_id="ann")
+    await memory.generate()
+
+    def everything():
+        views = [view for view, _ in memory.sql(sql("reports.views"))]
+        sources = [*views, f"scenes_as_of('{stamp(START)}')"]
+        return str([memory.sql(f"SELECT * FROM reporting.{s}") for s in sources]).lower()
+
+    assert "xylitol" in everything()
+    checkpoint = (await memory.call("verify"))["checkpoint"]
+    await memory.call("erase", whole_user=True, user_id="ann")
+    assert "xylitol" not in everything() and "tea stays" in everything()
+    assert dict(memory.sql("SELECT path, content FROM reporting.scenes")) == await memory.scenes()
+    assert memory.sql("SELECT erasures FROM reporting.daily_activity") == [(1,)]
+    by_actor = (await memory.call("reports/run", name="changes-by-actor"))["rows"]
+    assert sum(row["erasures"] for row in by_actor) == 1
+    assert (await memory.call("verify", against=[checkpoint]))["ok"]
 
 
 async def test_a_personal_profile_is_not_the_team_of_that_name(memory):
