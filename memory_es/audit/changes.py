@@ -17,7 +17,7 @@ from memory_es.domain.profile import Profile
 from memory_es.domain.scenes import PERSONA, Scene, Shelf
 from memory_es.domain.text import folded
 from memory_es.store import atoms as stored_atoms
-from memory_es.store import history
+from memory_es.store import history, log, queue
 from memory_es.store import messages as stored_messages
 from memory_es.store.database import Reader
 from memory_es.store.provenance import Provenance
@@ -109,7 +109,9 @@ async def check(change: Change, changes: Changes) -> None:
 async def apply(change: Change, changes: Changes) -> None:
     """Emit the events. Each pair must start from the present."""
     messages.delete(change, (old for old, new in changes.messages if old))
-    messages.restore(change, (new for _, new in changes.messages if new))
+    if restored := [new for _, new in changes.messages if new]:
+        messages.restore(change, restored)
+        await queue.update(change, "l1", waiting=await _passed_over(change, restored))
     atoms.remove(change, (old for old, new in changes.atoms if old and not new))
     if written := {new.id: new for _, new in changes.atoms if new}:
         rows = await Provenance(change.db, change.head.profile).atoms(ids=written)
@@ -126,6 +128,19 @@ async def apply(change: Change, changes: Changes) -> None:
 async def conflict(change: Change, what: str, number: int) -> Conflict:
     origin = (await history.origins(change.db, change.head.profile, [number]))[number]
     return Conflict(f"{what} by {origin.actor} in event {number} ({origin.cause})")
+
+
+async def _passed_over(change: Change, restored: Sequence[Message]) -> list[str]:
+    """Those of the messages that L1 came to while they were deleted."""
+    place = (change.db, change.head.profile)
+    rows = await Provenance(*place).messages(ids=[message.id for message in restored])
+    deleted, passed = {row.id: row.deleted or 0 for row in rows}, list[str]()
+    span = (min(deleted.values()), change.head.number)
+    async for page in log.pages(*place, *span, types=[e.RunCompleted.type]):
+        for r in page:
+            assert isinstance(r.event, e.RunCompleted)
+            passed += (id for id in r.event.inputs if deleted.get(id, r.number) < r.number)
+    return list(dict.fromkeys(passed))
 
 
 async def _reject(change: Change, scenes: Sequence[ScenePair]) -> None:

@@ -16,6 +16,7 @@ from memory_es.domain.keys import Key
 from memory_es.domain.scenes import EMPTY, PERSONA, Block, Scene, Shelf, cited
 from memory_es.domain.text import folded
 from memory_es.store import atoms as stored_atoms
+from memory_es.store import queue
 from memory_es.store.transaction import Change
 
 
@@ -95,11 +96,8 @@ class Erasure:
         place = (change.db, change.head.profile, change.head.number)
         messages.delete(change, (row for row in taint.messages.values() if row.live))
         atoms.remove(change, await stored_atoms.among(*place, taint.atoms))
-        unplaced = [
-            replace(atom, background="") if atom.id in taint.backgrounds else atom
-            for atom in await stored_atoms.among(*place, self._unplaced() - taint.atoms.keys())
-        ]
-        atoms.write(change, unplaced, e.AtomsRequeued)
+        unplaced = await stored_atoms.among(*place, self._unplaced() - taint.atoms.keys())
+        await queue.update(change, "l2", waiting=[atom.id for atom in unplaced])
         revisions.put(change, self.shelf, self.scenes)
         taint.emit(self.erased, self.texts)
 

@@ -48,7 +48,7 @@ class Past:
         """One row for each version, oldest first. For a bound key, other users have none."""
         if not (rows := await Provenance(*self._place).atoms(user=key.user, ids=[id])):
             raise NotFound("id: there is no such atom")
-        return [row for row in rows if row.change != "requeued"]
+        return rows
 
     async def atom_at(self, id: str, number: int) -> Atom | None:
         return next(iter(await atoms.among(*self._place, number, [id])), None)

@@ -5,7 +5,7 @@
 - A line taints its later wordings, and copies of it that people typed elsewhere.
 - A title taints the file name that a run made from it.
 - What a model was shown taints its answer, and whatever that run wrote without a citation:
-  backgrounds of the same user's atoms, and uncited lines beside tainted ones.
+  backgrounds of the same user's atoms, uncited lines, and the persona's words for a typed line.
 - A text taints the fingerprint of each request that carried it, and the errors of later runs.
 """
 
@@ -113,8 +113,11 @@ class Taint:
     async def _spread_to_uncited(self) -> None:
         holders = await self.find.holding(self.wordings.values())
         written = set(await self.find.same_commit(await self._answers()))
-        beside = written & {holder.number for holder in holders}
-        await self.add_wordings(await self.find.wordings(uncited_in=beside))
+        typed = {atom for w in self.wordings.values() if w.by_person for atom in w.atoms}
+        drawn = await self.find.wordings(uncited_in=written) + await self.find.wordings(
+            citing=typed
+        )
+        await self.add_wordings([w for w in drawn if w.number in written and _may_hold_more(w)])
         titled = {holder.name for holder in holders if holder.heading in self.wordings}
         names = await self.find.wordings(text_ids=titled)
         await self.add_wordings([name for name in names if not name.by_person])
@@ -133,7 +136,11 @@ class Taint:
         first = min(*numbers, *writing, *(row.added for row in sources), self.change.head.number)
         shown: list[str | int] = [*self.messages, *cited, *self.atoms, *self.backgrounds]
         shown += self.wordings
-        return await self.find.answers(shown, writing, first)
+        found = await self.find.answers(shown, writing, first)
+        # The calls of an L2 or L3 run see each other's lines, which have no ids yet.
+        return found and await self.find.answers(
+            shown, [*writing, *await self.find.same_commit(found)], first
+        )
 
     async def _likeness(self) -> Likeness:
         ids = [*self.wordings, *(row.content for rows in self.atoms.values() for row in rows)]
@@ -152,6 +159,11 @@ class Taint:
 
     def _atom_rows(self) -> list[AtomRow]:
         return [row for rows in [*self.atoms.values(), *self.backgrounds.values()] for row in rows]
+
+
+def _may_hold_more(wording: Wording) -> bool:
+    """Than its citations tell: the persona also draws on what people typed, under a fixed title."""
+    return not wording.is_title if wording.in_persona else not wording.atoms
 
 
 def _by_atom(rows: Iterable[AtomRow]) -> dict[str, list[AtomRow]]:

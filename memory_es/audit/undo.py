@@ -37,7 +37,7 @@ async def _atoms(change: Change, done: Sequence[AtomPair]) -> list[AtomPair]:
     by_id = {atom.id: pair for pair in done for atom in pair if atom}
     place = (change.db, change.head.profile)
     present = {atom.id: atom for atom in await atoms.among(*place, change.head.number, by_id)}
-    last = {r.id: r for r in await Provenance(*place).atoms(ids=by_id) if r.change != "requeued"}
+    last = {r.id: r for r in await Provenance(*place).atoms(ids=by_id)}
     pairs = []
     for id, (before, after) in by_id.items():
         now, row = present.get(id), last[id]

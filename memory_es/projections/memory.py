@@ -62,7 +62,7 @@ def _messages_restored(context: Context, event: e.MessagesRestored) -> None:
 
 def _next_atom_row(context: Context, user: str, atom: e.AtomVersion | e.AtomRemoval) -> Row:
     number, change = context.recorded.number, context.recorded.event.type.removeprefix("atoms.")
-    if atom.version or change == "requeued":
+    if atom.version:
         context.rows.close(schema.atoms, context.profile_id, atom.id, number)
     return {
         "profile_id": context.profile_id,
@@ -75,7 +75,7 @@ def _next_atom_row(context: Context, user: str, atom: e.AtomVersion | e.AtomRemo
     }
 
 
-@projects(e.AtomsWritten, e.AtomsRequeued)
+@projects(e.AtomsWritten)
 def _atoms_written(context: Context, event: e.AtomsWritten) -> None:
     for atom in event.atoms:
         row = _next_atom_row(context, event.user, atom) | {

@@ -72,6 +72,7 @@ class Wording(Struct, frozen=True, gc=False):
     atoms: list[str]
     scene: int
     in_persona: bool
+    is_title: bool
 
 
 class Holder(Struct, frozen=True, gc=False):
@@ -109,7 +110,7 @@ class Provenance:
     async def answers(
         self, shown: Iterable[str | int], events: Iterable[int], first: int
     ) -> dict[int, int]:
-        """By event, the answers of calls that were shown these ids or are among `events`."""
+        """By event, the answers of calls that were shown these ids or are L2's or L3's `events`."""
         given = {"ids": as_json(list(shown)), "events": as_json(list(events))}
         return dict(await self._fetch("shown", first=first, **given))
 

@@ -282,3 +282,12 @@ async def test_the_past_needs_audit_and_going_back_needs_write_too(memory):
     for caller in (writer, auditor):
         assert (await caller.refusal("runs/undo", run_id=l2, dry_run=True))[0] == 403
         assert (await caller.refusal("scenario/restore", path="Tea.md", version=1))[0] == 403
+
+
+async def test_a_restored_message_is_extracted_if_l1_passed_it_while_it_was_deleted(memory):
+    ids = await memory.say("Tea is good", "Jam is sweet")
+    await memory.call("conversation/delete", message_ids=ids[:1])
+    await learn(memory)
+    await memory.call("conversation/restore", message_ids=ids[:1])
+    await memory.settle()
+    assert sorted(await contents(memory)) == ["Jam is sweet", "Tea is good"]

@@ -70,12 +70,6 @@ class AtomsWritten(Event, frozen=True):
     atoms: tuple[AtomVersion, ...]
 
 
-class AtomsRequeued(AtomsWritten, frozen=True):
-    """An erasure took these atoms' lines, so L2 is to place them again. Their versions stay."""
-
-    type = "atoms.requeued"
-
-
 class AtomRemoval(Part, frozen=True):
     id: str
     version: int

@@ -67,7 +67,7 @@ atoms = table(
     column("until", Number, null=True),  # a removal is a row with `until` = `since`
     column("version", sa.Integer),
     column("user_id", Id),
-    column("change", Id),  # written, requeued, removed or expired
+    column("change", Id),  # written, removed or expired
     column("cause", Id),
     column("successor", Id, null=True),
     column("content", Number, null=True),

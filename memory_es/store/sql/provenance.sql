@@ -25,10 +25,10 @@ HAVING max(a.updated_at) < %(before)s;
 
 -- name: wordings
 SELECT b.text_id, b.id, b.number, b.by_person, coalesce(b.atoms, ARRAY[]::text[]), r.scene_id,
-       r.name = 0
+       r.name = 0, r.heading = b.text_id
 FROM derived.blocks b
 CROSS JOIN LATERAL (
-    SELECT scene_id, name FROM derived.revisions
+    SELECT scene_id, name, heading FROM derived.revisions
     WHERE profile_id = %(profile)s AND number = b.number LIMIT 1
 ) r
 WHERE b.profile_id = %(profile)s {filters}
@@ -45,6 +45,7 @@ WHERE r.profile_id = %(profile)s AND r.number >= %(first)s AND EXISTS (
 SELECT c.number, c.answer FROM derived.model_calls c
 WHERE c.profile_id = %(profile)s AND c.number >= %(first)s AND (
     (c.number IN (SELECT json_array_elements_text(%(events)s::json)::bigint)) IS TRUE
+    AND c.layer <> 'l1'
     OR EXISTS (
         SELECT FROM unnest(c.messages || c.atoms || c.blocks::text[]) AS item
         WHERE (item IN (SELECT json_array_elements_text(%(ids)s::json))) IS TRUE
