@@ -87,27 +87,30 @@ async def test_an_unusable_answer_gets_one_repair_and_then_the_run_fails(memory,
 
 
 @pytest.mark.parametrize(
-    ("complaints", "kept"),
+    ("complaints", "refusals", "kept"),
     [
         (
             {"max_tokens": "Use 'max_completion_tokens', not 'max_tokens'", "temperature": None},
+            2,
             {"max_completion_tokens", "response_format"},
         ),
-        ({"max_tokens": None, "response_format": None}, {"temperature"}),
-        ({"response_format": "Bad request"}, set()),
+        ({"max_tokens": None, "response_format": None}, 3, {"temperature"}),
+        ({"response_format": "Bad request"}, 2, set()),
+        ({"json_schema": None}, 1, {"max_tokens", "temperature", "response_format"}),
     ],
 )
 async def test_k4_refused_fields_are_left_out_and_that_is_remembered(
-    memory, model, complaints, kept
+    memory, model, complaints, refusals, kept
 ):
     def picky(asked):
-        refused = next((name for name in complaints if name in asked.body), None)
+        sent = asked.body | asked.body.get("response_format", {})
+        refused = next((name for name in complaints if name in sent), None)
         return refused and Http(400, complaints[refused] or f"Unsupported parameter: '{refused}'")
 
     model.always = picky
     await memory.say("Tea is at four.")
     assert await memory.generate() == ["completed"] * 3
-    assert len(model.asked) == 3 + len(complaints)
+    assert len(model.asked) == 3 + refusals
     assert model.asked[-1].body.keys() == {"model", "messages"} | kept
 
 

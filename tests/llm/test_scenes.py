@@ -216,3 +216,13 @@ async def test_the_persona_is_written_when_missing_asked_for_due_or_outdated(sta
     assert [run["trigger"] for run in runs] == ["no_persona", "every_n", "requested", "correction"]
     assert "number 0" not in model.calls("l3")[-1].input
     assert "mended" in (await memory.call("core/read"))["content"]
+
+
+async def test_a_deletion_needs_no_model_and_leaves_a_summary(memory, model):
+    await memory.say(*GARDEN)
+    await memory.generate("l1", "l2")
+    await memory.call("atomic/delete", ids=[(await memory.atoms())[0]["id"]])
+    model.always = Http(503)
+    assert await memory.generate("l2") == ["completed"]
+    assert "apple" not in (await memory.scenes())["Garden.md"]
+    assert (await memory.call("scenario/ls"))["entries"][0]["summary"] == GARDEN[1]

@@ -1,10 +1,12 @@
 import json
+import re
 
 import pytest
 
 from memory_es.domain.errors import SetupError
 from memory_es.pipeline.choice import choose_extractor
 from memory_es.settings.loading import load_settings
+from tests.support.process import ROOT
 
 LOCAL = {"baseUrl": "http://localhost:11434/v1", "model": "m"}
 
@@ -49,3 +51,12 @@ def test_values_are_taken_as_people_paste_them(tmp_path):
     llm = load(tmp_path, {"llm": pasted}, MEMORY_ES_LLM__EXTRA_BODY='{"seed": 1}').llm
     assert (llm.base_url, llm.api_key.get_secret_value()) == ("https://a.example/v1", "k")
     assert llm.extra_body == {"seed": 1}
+
+
+def test_the_documented_settings_load_without_a_warning(tmp_path, caplog):
+    examples = re.findall(r"```yaml\n(.*?)```", (ROOT / "docs/models.md").read_text(), re.DOTALL)
+    assert len(examples) == 3
+    for example in examples:
+        (file := tmp_path / "memory.yaml").write_text(example)
+        assert load_settings(file, {"OPENAI_API_KEY": "k", "DEEPSEEK_API_KEY": "k"}).llm.in_use
+    assert caplog.text == ""

@@ -17,7 +17,8 @@ from memory_es.domain.masking import mask
 from memory_es.domain.profile import SYSTEM
 from memory_es.domain.scenes import cited
 from memory_es.domain.times import EPOCH
-from memory_es.pipeline.model import questions
+from memory_es.pipeline import narrowing
+from memory_es.pipeline.model import formats, questions
 from memory_es.pipeline.model.answers import BadAnswer
 from memory_es.pipeline.model.budget import tokens_today
 from memory_es.pipeline.model.endpoint import Answer, Down, Endpoint, Failed, TooMuch, Turn
@@ -98,6 +99,7 @@ class Consultation:
         self, question: Question[T], label: str, turns: Sequence[Turn]
     ) -> tuple[datetime, Answer]:
         model, run = self._model, self.run
+        schema = formats.schema(question.purpose, run.settings.prompt_mode)
         async with model.slots:
             now = run.store.clock()
             if run.scheduled and now < model.quiet_until:
@@ -105,7 +107,7 @@ class Consultation:
             if not run.notes.calls:  # to stop a run halfway would waste what it has spent
                 await self._check_budget()
             try:
-                answer, estimate = await model.endpoint.complete(turns, now), _size(turns)
+                answer, estimate = await model.endpoint.complete(turns, schema, now), _size(turns)
                 run.notes.calls.append(
                     (self._record(question, label, answer, estimate), answer.text)
                 )
@@ -162,7 +164,9 @@ class Consultation:
         except Failed:
             return await self._pause(self.run.layer, f"{failure}; a test question failed too")
         if guidance:  # it must not pause the profiles that it does not apply to
-            return EndpointDown(f"{failure}; the model fails with the memory prompt {guidance.id}")
+            wait = narrowing.wait(self.run.head.state.layer(self.run.layer).failures, None)
+            reason = f"{failure}; the model fails with the memory prompt {guidance.id}"
+            return EndpointDown(reason, self.run.store.clock() + wait)
         return Unusable(str(failure))
 
     async def _pause(

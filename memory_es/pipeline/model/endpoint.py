@@ -25,6 +25,9 @@ MAX_RESPONSE_BYTES = 4 << 20
 LONGEST_WAIT = timedelta(days=1)
 SHORTEST_KEY = 8  # a placeholder such as "ollama" is a word like any other
 
+BY_SCHEMA = {"type": "json_schema"}
+ANY_JSON = {"type": "json_object"}
+
 Turn = tuple[str, str]  # role and content
 
 _TOO_LONG = re.compile(
@@ -76,17 +79,19 @@ class Endpoint:
         self._fields: dict[str, object] = {  # the optional ones, as they last worked
             "max_tokens": self.answer_tokens,
             "temperature": settings.temperature,
-            "response_format": {"type": "json_object"},
+            "response_format": BY_SCHEMA,
         }
         self._has_worked = False
         self._tls: ssl.SSLContext | None = None
 
-    async def complete(self, turns: Sequence[Turn], now: datetime) -> Answer:
+    async def complete(self, turns: Sequence[Turn], schema: object, now: datetime) -> Answer:
         messages = [{"role": role, "content": self._keyless(text)} for role, text in turns]
         request = {"model": self._settings.model, "messages": messages}
         fields, began = self._fields, time.monotonic()
+        strict = BY_SCHEMA | {"json_schema": {"name": "answer", "strict": True, "schema": schema}}
         while True:
-            response, body = await self._post(fields | self._settings.extra_body | request)
+            optional = {k: strict if v is BY_SCHEMA else v for k, v in fields.items()}
+            response, body = await self._post(optional | self._settings.extra_body | request)
             if response.is_success:
                 self._fields, self._has_worked = fields, True
                 return self._answer(body, round((time.monotonic() - began) * 1000))
@@ -98,8 +103,14 @@ class Endpoint:
     def _adapted(self, fields: dict[str, object], complaint: str) -> dict[str, object] | None:
         if _TOO_LONG.search(complaint) and not _LIMIT_TOO_HIGH.search(complaint):
             return None
-        if (refused := next((name for name in fields if name in complaint), None)) is None:
-            return {} if fields and not self._has_worked else None
+        complaint = complaint.replace("schema", "response_format")
+        refused = next((name for name in fields if name in complaint), None)
+        if refused is None and (self._has_worked or not fields):
+            return None
+        if refused in (None, "response_format") and fields.get("response_format") is BY_SCHEMA:
+            return fields | {"response_format": ANY_JSON}
+        if refused is None:  # it does not say what it minds
+            return {}
         kept = {name: value for name, value in fields.items() if name != refused}
         if refused == "max_tokens" and "max_completion_tokens" in complaint:
             kept["max_completion_tokens"] = self.answer_tokens

@@ -13,6 +13,7 @@ from memory_es.domain.wrappers import strip_wrappers
 from memory_es.pipeline.extractor import Fact
 from memory_es.pipeline.model.answers import BadAnswer, Ids, Reply, Shape, Text, Words, known
 from memory_es.pipeline.model.consultation import Consultation
+from memory_es.pipeline.model.formats import TYPES
 from memory_es.pipeline.model.portions import Piece, in_portions
 from memory_es.pipeline.model.questions import Question
 from memory_es.settings import Settings
@@ -22,10 +23,6 @@ MAX_TOPIC_CHARS = 100
 EARLIER = 4  # messages, shown as context
 EARLIER_CHARS = 400
 DEFAULT_PRIORITY = 50
-TYPES = {  # the first stands in for one that the model makes up
-    "chat": ("episodic", "persona", "instruction"),
-    "code": ("work_fact", "work_task", "work_method", "work_artifact"),
-}
 ABOUT_THE_USER = ("persona", "instruction")
 
 _COMMAND = re.compile(r"/[\w:-]+(\s|$)")

@@ -28,6 +28,11 @@ async def consolidate(model: Consultation, bench: Workbench, atoms: Sequence[Ato
 
     pieces = [Piece(atom, mask(atom.content)) for atom in atoms]
     await in_portions(pieces, model.room("l2"), ask, share=0.4, most=ATOMS_PER_CALL)
+    for page in bench.pages:  # a summary goes when one of its atoms does
+        if page.changed and page.statements and not (page.summary.text or page.by_person):
+            first = page.statements[0]
+            if all(atom in bench.atoms for atom in first.atoms):
+                bench.summarize(page, first.text.lstrip("-* "), first.atoms)
     return any(wants_persona)
 
 

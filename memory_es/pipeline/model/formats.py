@@ -1,0 +1,66 @@
+"""The JSON Schema of each answer, for endpoints that can hold a model to one.
+
+They keep to what OpenAI's strict mode allows: every key is required, and no other is permitted.
+Answers are read more leniently, since an endpoint may ignore a schema.
+"""
+
+from typing import Any
+
+Schema = dict[str, Any]
+
+TYPES = {  # of facts, by prompt mode; the first stands in for one that a model makes up
+    "chat": ("episodic", "persona", "instruction"),
+    "code": ("work_fact", "work_task", "work_method", "work_artifact"),
+}
+TEXT = {"type": "string"}
+
+
+def _object(**keys: Schema) -> Schema:
+    closed = {"required": list(keys), "additionalProperties": False}
+    return {"type": "object", "properties": keys} | closed
+
+
+def _list(item: Schema, least: int = 0) -> Schema:
+    return {"type": "array", "items": item} | ({"minItems": least} if least else {})
+
+
+def _one_of(*words: str) -> Schema:
+    return {"type": "string", "enum": list(words)}
+
+
+def _id(letters: str) -> Schema:
+    return {"type": "string", "pattern": f"^[{letters}][0-9]+$"}
+
+
+def schema(purpose: str, mode: str) -> Schema:
+    if purpose == "l1":
+        fact = _object(
+            text=TEXT,
+            type=_one_of(*TYPES[mode]),
+            priority={"type": "integer"},
+            topic=TEXT,
+            sources=_list(_id("me"), 1),
+        )
+        return _object(facts=_list(fact))
+    if purpose == "dedup":
+        action = _one_of("store", "skip", "supersede", "merge")
+        decision = _object(fact=_id("f"), action=action, atoms=_list(_id("a")), text=TEXT)
+        return _object(decisions=_list(decision))
+    if purpose == "l2":
+        return _object(edits=_list({"anyOf": _edits()}), update_persona={"type": "boolean"})
+    return _object(persona=_list(_object(section=TEXT, text=TEXT, sources=_list(_id("bp"), 1)), 1))
+
+
+def _edits() -> list[Schema]:
+    scene, line, sources = _id("s"), _id("b"), _list(_id("ab"), 1)
+    lines = _list(_object(text=TEXT, sources=sources), 1)
+    keys: dict[str, dict[str, Schema]] = {
+        "add": {"scene": scene, "after": TEXT, "text": TEXT, "sources": sources},
+        "replace": {"line": line, "text": TEXT, "sources": sources},
+        "remove": {"line": line},
+        "create": {"title": TEXT, "summary": TEXT, "lines": lines},
+        "merge": {"scene": scene, "into": scene},
+        "rename": {"scene": scene, "title": TEXT, "sources": sources},
+        "summary": {"scene": scene, "text": TEXT, "sources": sources},
+    }
+    return [_object(op=_one_of(op), **own) for op, own in keys.items()]
