@@ -29,7 +29,7 @@ async def work(run: Run, extractor: Extractor) -> Commit | None:
     text = body_of(proposed).strip()
     if scenes and (not text or text != without_navigation(text)):
         raise Unusable("the proposed persona is blank, or imitates the navigation section")
-    new = persona.rewrite(old, proposed)
+    new = persona.rewrite(old, revisions.without_rejected(old, proposed, await shelves.rejected()))
 
     async def commit(change: Change) -> RunCompleted:
         current = await change.shelf()

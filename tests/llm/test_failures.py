@@ -8,10 +8,8 @@ from email.utils import format_datetime
 
 import pytest
 
-from memory_es.domain.events import TextsErased
 from memory_es.domain.times import stamp
 from memory_es.pipeline import gate
-from memory_es.store.transaction import Origin
 from tests.llm.model import (
     HANG,
     HANG_UP,
@@ -264,19 +262,25 @@ async def test_the_daily_budget_stops_calls_until_midnight(start, model, clock):
     assert await contents(memory.but(agent_id="c")) == ["Tea is at four."]
 
 
-async def test_no_answer_is_stored_if_texts_were_erased_during_the_run(memory, model):
-    await memory.say("My diagnosis is private.")
+async def test_erasure_reaches_every_answer_even_of_a_run_under_way(memory, model):
+    (first,) = await memory.say("My diagnosis is private.")
+    await memory.generate()
+    await memory.say("My garden is small.")
+    model.will("l1", "Is that about the diagnosis?")
+    model.will("dedup", '{"decisions": [], "note": "not the diagnosis"}')
+    model.will("l2", '{"edits": [], "note": "not by the diagnosis"}')
+    await memory.generate()
+    await memory.say("My roof is flat.")
 
     async def erase_meanwhile(_):
-        async def decide(change):
-            change.emit(TextsErased((1,)))
-
-        await memory.store.write(memory.profile, Origin("test", "erase"), decide)
+        await memory.call("erase", message_ids=[first])
+        return '{"facts": [], "note": "unlike the diagnosis"}'
 
     model.will("l1", erase_meanwhile)
     await memory.generate("l1")
-    assert [call["input_tokens"] for call in await model_calls(memory)] == [100]
+    assert "" in [call["answer"] for call in await model_calls(memory)], "its cost is on record"
     assert memory.sql("SELECT body FROM log.texts WHERE body LIKE '%diagnosis%'") == []
+    assert await contents(memory) == ["My garden is small.", "My roof is flat."]
 
 
 @pytest.mark.parametrize("seed", [1, 2])

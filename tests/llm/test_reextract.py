@@ -72,3 +72,13 @@ async def test_it_goes_on_by_itself_after_a_failure_and_new_messages_go_first(st
     await pass_time(await start(model.config()), clock, 1, seconds=5)
     assert [asked.texts for asked in model.calls("l1")[2:]] == [["Fresh."], ["Word1."], ["Word3."]]
     assert (await memory.call("status"))["profiles"][0]["queued_messages"] == 0
+
+
+async def test_an_undone_run_stays_undone(start, model):
+    before = await start(extractor=Literal())
+    await before.say("Tea is at four.")
+    run = await before.call("l1/generate")
+    await before.call("runs/undo", run_id=run["run_id"])
+    memory = await start(model.config())
+    assert (await memory.call("l1/generate", reextract=True))["status"] == "completed"
+    assert (await contents(memory), model.asked) == ([], [])

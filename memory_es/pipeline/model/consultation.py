@@ -99,7 +99,7 @@ class Consultation:
         self, question: Question[T], label: str, turns: Sequence[Turn]
     ) -> tuple[datetime, Answer]:
         model, run = self._model, self.run
-        schema = formats.schema(question.purpose, run.settings.prompt_mode)
+        schema = formats.schema(question.purpose, run.settings.prompt_mode, question.data)
         async with model.slots:
             now = run.store.clock()
             if run.scheduled and now < model.quiet_until:
@@ -107,15 +107,14 @@ class Consultation:
             if not run.notes.calls:  # to stop a run halfway would waste what it has spent
                 await self._check_budget()
             try:
-                answer, estimate = await model.endpoint.complete(turns, schema, now), _size(turns)
-                run.notes.calls.append(
-                    (self._record(question, label, answer, estimate), answer.text)
-                )
-                if _fills_a_window(counted := answer.input_tokens or 0) and counted < estimate:
-                    raise TooMuch("the endpoint shortened the prompt; check llm.contextTokens")
+                answer = await model.endpoint.complete(turns, schema, now)
             except TooMuch as error:
-                error.input_tokens = _size(turns[1:2])
-                raise
+                raise TooMuch(str(error), _size(turns[1:2])) from None
+        counted, estimate = answer.input_tokens or 0, _size(turns)
+        run.notes.calls.append((self._record(question, label, answer, estimate), answer.text))
+        if _fills_a_window(counted) and counted < estimate:
+            reason = "the endpoint shortened the prompt; check llm.contextTokens"
+            raise TooMuch(reason, _size(turns[1:2]))
         if answer.finish_reason == "length":
             raise TooMuch("the answer was cut off; raise llm.maxTokens or llm.contextTokens")
         return now, answer

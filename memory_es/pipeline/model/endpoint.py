@@ -51,7 +51,9 @@ class Failed(Exception):
 class TooMuch(Failed):
     """The question or its answer did not fit."""
 
-    input_tokens = 0  # of the question's input, if it was the question
+    def __init__(self, reason: str, input_tokens: int = 0) -> None:
+        super().__init__(reason)
+        self.input_tokens = input_tokens  # of the question's input, if it was the question
 
 
 class Down(Exception):

@@ -4,6 +4,7 @@ They keep to what OpenAI's strict mode allows: every key is required, and no oth
 Answers are read more leniently, since an endpoint may ignore a schema.
 """
 
+from collections.abc import Mapping
 from typing import Any
 
 Schema = dict[str, Any]
@@ -32,7 +33,7 @@ def _id(letters: str) -> Schema:
     return {"type": "string", "pattern": f"^[{letters}][0-9]+$"}
 
 
-def schema(purpose: str, mode: str) -> Schema:
+def schema(purpose: str, mode: str, data: Mapping[str, object]) -> Schema:
     if purpose == "l1":
         fact = _object(
             text=TEXT,
@@ -47,7 +48,8 @@ def schema(purpose: str, mode: str) -> Schema:
         decision = _object(fact=_id("f"), action=action, atoms=_list(_id("a")), text=TEXT)
         return _object(decisions=_list(decision))
     if purpose == "l2":
-        return _object(edits=_list({"anyOf": _edits()}), update_persona={"type": "boolean"})
+        edits = _edits() if data["scenes"] else _edits()[:1]
+        return _object(edits=_list({"anyOf": edits}), update_persona={"type": "boolean"})
     return _object(persona=_list(_object(section=TEXT, text=TEXT, sources=_list(_id("bp"), 1)), 1))
 
 
@@ -55,10 +57,10 @@ def _edits() -> list[Schema]:
     scene, line, sources = _id("s"), _id("b"), _list(_id("ab"), 1)
     lines = _list(_object(text=TEXT, sources=sources), 1)
     keys: dict[str, dict[str, Schema]] = {
+        "create": {"title": TEXT, "summary": TEXT, "lines": lines},  # the one that needs no scene
         "add": {"scene": scene, "after": TEXT, "text": TEXT, "sources": sources},
         "replace": {"line": line, "text": TEXT, "sources": sources},
         "remove": {"line": line},
-        "create": {"title": TEXT, "summary": TEXT, "lines": lines},
         "merge": {"scene": scene, "into": scene},
         "rename": {"scene": scene, "title": TEXT, "sources": sources},
         "summary": {"scene": scene, "text": TEXT, "sources": sources},

@@ -75,6 +75,7 @@ FROM derived.atoms a
 WHERE a.profile_id = %(profile)s AND a.messages IS NOT NULL AND a.id = ANY (ARRAY(
     SELECT b.id FROM derived.atoms b
     WHERE b.profile_id = %(profile)s AND b.user_id = %(user)s AND b.version > 0
+      AND b.change <> 'expired'
       AND NOT EXISTS (SELECT FROM derived.runs WHERE profile_id = %(profile)s AND id = b.cause)
 ));
 
