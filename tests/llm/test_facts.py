@@ -221,6 +221,7 @@ async def test_k3_input_beyond_the_window_is_split_and_never_cut_off(start, mode
     too_long = Http(400, {"error": {"message": "This model's maximum context length is 9 tokens"}})
     shortened = completion(json.dumps([fact("From a shortened prompt.")]), usage=(2048, 9))
     cases = [({"contextTokens": 4096}, None), ({}, too_long), ({}, Http(413)), ({}, shortened)]
+    cases.append(({}, Http(429, "Request too large for this model on tokens per min")))
     for number, (llm, refusal) in enumerate(cases):
         memory, read = (await start(model.config(**llm))).but(agent_id=str(number)), []
 

@@ -6,6 +6,7 @@ parked. If not, the endpoint is: the layer pauses, and nothing is held against t
 """
 
 import asyncio
+import logging
 from collections.abc import AsyncIterator, Callable, Sequence
 from contextlib import asynccontextmanager, suppress
 from datetime import datetime, timedelta
@@ -16,7 +17,7 @@ from memory_es.domain.events import NO_TEXT, ModelCalled
 from memory_es.domain.masking import mask
 from memory_es.domain.profile import SYSTEM
 from memory_es.domain.scenes import cited
-from memory_es.domain.times import EPOCH
+from memory_es.domain.times import EPOCH, stamp
 from memory_es.pipeline import narrowing
 from memory_es.pipeline.model import formats, questions
 from memory_es.pipeline.model.answers import BadAnswer
@@ -33,6 +34,8 @@ ECHOED_CHARS = 2000  # of an answer that is to be repaired
 SMALLEST_WINDOW = 2048
 
 T = TypeVar("T")
+
+logger = logging.getLogger(__name__)
 
 
 class Model:
@@ -173,6 +176,7 @@ class Consultation:
     ) -> EndpointDown:
         store = self.run.store
         until = await pauses.begin(store.db, scope, self._model.name, reason, store.clock(), least)
+        logger.warning("model calls (%s) pause until %s: %s", scope, stamp(until), reason)
         return EndpointDown(reason, until)
 
 

@@ -172,9 +172,11 @@ def _count(tokens: Any) -> int | None:
 
 
 def _refusal(status: int, complaint: str, wait: timedelta) -> Exception:
+    if status == 413 or "request too large" in complaint:  # for a minute's quota: no wait helps
+        return TooMuch("the request is too large for the endpoint; lower llm.contextTokens")
     if status in _DOWN or wait:
         return Down(_DOWN.get(status, f"the endpoint asks for a wait (HTTP {status})"), wait)
-    if status == 413 or _TOO_LONG.search(complaint):
+    if _TOO_LONG.search(complaint):
         return TooMuch("the prompt is too long for the model; check llm.contextTokens")
     if status < 400:
         return Down(f"the endpoint redirects (HTTP {status}); give llm.baseUrl the final address")
