@@ -1,5 +1,5 @@
 """Events to tables. Live appends and replay run the same code."""
 
-from memory_es.projections import memory, pipeline
+from memory_es.projections import memory, pipeline, proxy
 
-__all__ = ["memory", "pipeline"]  # importing them enters their projections
+__all__ = ["memory", "pipeline", "proxy"]  # importing them enters their projections

@@ -7,6 +7,7 @@ from pydantic import Field, SecretStr
 from memory_es.domain.rules import Rules
 from memory_es.settings.llm import LlmSettings
 from memory_es.settings.pipeline import ExtractionSettings, PersonaSettings, PipelineSettings
+from memory_es.settings.proxy import ProxySettings
 from memory_es.settings.retention import CaptureSettings, RetentionSettings
 from memory_es.settings.search import EmbeddingSettings, RecallSettings
 from memory_es.settings.section import Section
@@ -24,6 +25,7 @@ class Settings(Section):
     embedding: EmbeddingSettings = EmbeddingSettings()
     capture: CaptureSettings = CaptureSettings()
     retention: RetentionSettings = RetentionSettings()
+    proxy: ProxySettings = ProxySettings()
 
     @property
     def rules(self) -> Rules:

@@ -112,6 +112,30 @@ def upgrade() -> None:
         postgresql_where=sa.text("atoms IS NULL"),
     )
     op.create_table(
+        "exchanges",
+        sa.Column("profile_id", sa.Uuid(), nullable=False),
+        sa.Column("number", sa.BigInteger(), nullable=False),
+        sa.Column("at", TIME, nullable=False),
+        sa.Column("pin", sa.BigInteger(), nullable=False),
+        sa.Column("turn", sa.BigInteger(), nullable=False),
+        sa.Column("position", sa.Integer(), nullable=False),
+        sa.Column("answered", sa.Boolean(), nullable=False),
+        sa.Column("user_id", ID, nullable=False),
+        sa.Column("session_id", ID, nullable=False),
+        sa.Column("history", ID, nullable=False),
+        sa.Column("response", ID, nullable=True),
+        sa.Column("question", postgresql.ARRAY(sa.BigInteger()), nullable=False),
+        sa.PrimaryKeyConstraint("profile_id", "user_id", "session_id", "number"),
+        schema="derived",
+    )
+    op.create_index(
+        "exchanges_by_response",
+        "exchanges",
+        ["profile_id", "response"],
+        schema="derived",
+        postgresql_where=sa.text("response IS NOT NULL"),
+    )
+    op.create_table(
         "messages",
         sa.Column("profile_id", sa.Uuid(), nullable=False),
         sa.Column("content", sa.BigInteger(), nullable=False),
@@ -172,6 +196,16 @@ def upgrade() -> None:
         schema="derived",
     )
     op.create_index("model_calls_by_time", "model_calls", ["at"], schema="derived")
+    op.create_table(
+        "pins",
+        sa.Column("profile_id", sa.Uuid(), nullable=False),
+        sa.Column("number", sa.BigInteger(), nullable=False),
+        sa.Column("at", TIME, nullable=False),
+        sa.Column("user_id", ID, nullable=False),
+        sa.Column("session_id", ID, nullable=False),
+        sa.PrimaryKeyConstraint("profile_id", "user_id", "session_id", "number"),
+        schema="derived",
+    )
     op.create_table(
         "profiles",
         sa.Column("profile_id", sa.Uuid(), nullable=False),

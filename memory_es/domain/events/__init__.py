@@ -9,5 +9,6 @@ sample of the new version to the tests.
 
 from memory_es.domain.events.base import *
 from memory_es.domain.events.memory import *
+from memory_es.domain.events.proxy import *
 from memory_es.domain.events.runs import *
 from memory_es.domain.events.upkeep import *

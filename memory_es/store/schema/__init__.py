@@ -14,6 +14,7 @@ from memory_es.store.schema.generations import *
 from memory_es.store.schema.log import *
 from memory_es.store.schema.memory import *
 from memory_es.store.schema.pipeline import *
+from memory_es.store.schema.proxy import *
 from memory_es.store.schema.search import *
 
 DERIVED = tuple(t for t in metadata.tables.values() if t.schema == "derived")

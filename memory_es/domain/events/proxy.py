@@ -1,0 +1,33 @@
+"""What the proxy showed a model, and what came of it. These events bring no text."""
+
+from memory_es.domain.events.base import Event
+from memory_es.domain.events.memory import Revision
+
+
+class Shown(Revision, frozen=True):
+    lines: tuple[int, ...] | None = None  # their positions, if some were left out
+
+
+class MemoryPinned(Event, frozen=True):
+    """The block that a session gets from now on. Its event number is the pin's id."""
+
+    type = "proxy.pinned"
+    user: str
+    session: str
+    as_of: int  # the last event that the block takes in
+    documents: tuple[Shown, ...]
+
+
+class Exchanged(Event, frozen=True):
+    """A provider accepted a request. The messages captured from it are the event before this."""
+
+    type = "proxy.exchanged"
+    user: str
+    session: str
+    pin: int = 0  # 0 if the model was shown no memory
+    turn: int = 0  # the event that opened the turn, which may be this one; 0 if none is captured
+    question: tuple[int, ...] = ()  # text ids; this and the next two only where a turn opens
+    position: int = 0  # of the question among the request's messages
+    history: str = ""  # a digest of what came before it, under the caller's key
+    answered: bool = False  # the turn's reply was captured here
+    response: str | None = None  # the provider's id, by which a later request may go on

@@ -1,0 +1,77 @@
+"""Which turn a proxied request belongs to, so that each is captured once.
+
+A client sends its conversation again with every tool round and retry, and gives a turn no id. So a
+question is compared with the captured messages themselves: no hash of it has to outlive them.
+
+- A tool round belongs to the newest turn with its question, even if the client has trimmed the
+  history meanwhile.
+- Any other request repeats a turn if it has the same question after the same history. Once the turn
+  is answered, that holds only for a while, and only until something else is asked in its place:
+  a client that sends no history may well say "yes" twice.
+- A question that was never answered comes again in front of the next. Only the rest is new.
+"""
+
+from collections.abc import Sequence
+from datetime import datetime, timedelta
+
+from msgspec import Struct
+
+RETRY_WINDOW = timedelta(minutes=10)
+
+
+class Question(Struct, frozen=True):
+    text: str  # empty if the provider holds the history, and only tool output is sent
+    position: int
+    history: str
+    in_tool_round: bool
+
+
+class Turn(Struct, frozen=True):
+    number: int
+    position: int
+    history: str
+    text_ids: list[int]
+    texts: list[str]  # less those that were erased
+    answered: bool
+    last_at: datetime
+    superseded: bool  # a later question stood at its position, or before it
+
+    @property
+    def is_erased(self) -> bool:
+        return len(self.texts) < len(self.text_ids)
+
+    def rest_of(self, text: str) -> str | None:
+        """What follows this turn's question in `text`; None if it does not begin with it."""
+        for part in self.texts:
+            if not (text := text.lstrip()).startswith(part := part.strip()):
+                return None
+            text = text[len(part) :]
+        return None if self.is_erased or text[:1] not in ("", "\n") else text.strip()
+
+
+def same_turn(question: Question, turns: Sequence[Turn], now: datetime) -> Turn | None:
+    """Of `turns`, which come newest first."""
+    return next((turn for turn in turns if _belongs(question, turn, now)), None)
+
+
+def _belongs(question: Question, turn: Turn, now: datetime) -> bool:
+    if not question.text:
+        return question.in_tool_round
+    same_place = (turn.position, turn.history) == (question.position, question.history)
+    if turn.is_erased:  # its tool rounds must not bring the text back
+        return question.in_tool_round and same_place and not turn.superseded
+    if turn.rest_of(question.text) != "":
+        return False
+    if question.in_tool_round:
+        return not turn.answered or question.position <= turn.position
+    is_recent = now - turn.last_at < RETRY_WINDOW and not turn.superseded
+    return same_place and (is_recent or not turn.answered)
+
+
+def new_part(question: Question, turns: Sequence[Turn]) -> tuple[list[int], str]:
+    """The texts that already hold the start of a new turn's question, and the rest of it."""
+    for turn in turns:
+        is_open = turn.history == question.history and not turn.answered
+        if is_open and (rest := turn.rest_of(question.text)):
+            return turn.text_ids, rest
+    return [], question.text

@@ -1,0 +1,28 @@
+"""Pins and exchanges."""
+
+from memory_es.domain import events as e
+from memory_es.projections.tables import Context, projects
+from memory_es.store import schema
+from memory_es.store.rows import Row
+
+
+def _place(context: Context, event: e.MemoryPinned | e.Exchanged) -> Row:
+    return {
+        "profile_id": context.profile_id,
+        "user_id": event.user,
+        "session_id": event.session,
+        "number": context.recorded.number,
+        "at": context.recorded.at,
+    }
+
+
+@projects(e.MemoryPinned)
+def _pinned(context: Context, event: e.MemoryPinned) -> None:
+    context.rows.insert(schema.pins, _place(context, event))
+
+
+@projects(e.Exchanged)
+def _exchanged(context: Context, event: e.Exchanged) -> None:
+    place = _place(context, event)
+    names = schema.exchanges.c.keys() - place.keys()
+    context.rows.insert(schema.exchanges, place | {name: getattr(event, name) for name in names})

@@ -1,0 +1,151 @@
+"""Who is calling, for which profile, and what of their request may go to the provider."""
+
+import hmac
+import re
+from dataclasses import dataclass, field
+from urllib.parse import unquote_to_bytes
+
+from memory_es.domain import keys
+from memory_es.domain.errors import Forbidden, Invalid, Unauthenticated
+from memory_es.domain.keys import Key
+from memory_es.domain.profile import DEFAULT, Profile
+from memory_es.operations.dispatch import authenticate
+from memory_es.operations.fields import MAX_ID_CHARS
+from memory_es.operations.services import Services
+from memory_es.server.proxy.address import Address
+from memory_es.server.proxy.providers import Headers, Provider
+
+SESSION_HEADERS = (
+    b"x-conversation-id",
+    b"x-session-id",
+    b"x-claude-code-session-id",
+    b"x-deepseek-harness-session-id",
+    b"x-chat-id",
+    b"x-thread-id",
+    b"x-tdai-session-id",
+)
+_CREDENTIALS = (b"authorization", b"x-api-key", b"api-key")
+_ACCOUNT = (*_CREDENTIALS, b"openai-organization", b"openai-project")
+_OURS = re.compile(
+    rb"x-tdai-.*|x-memory-.*|x-(?:user|team|agent|task)-id|cookie|forwarded|x-forwarded-.*"
+    rb"|x-real-ip|x-(?:http-)?method(?:-override)?|x-(?:original|rewrite)-url"
+)
+_ISSUED = re.compile(rb"\bmes_[\w-]{20}")
+# The rest of a provider's API reads or changes what its account has stored, for whomever.
+_STATELESS = re.compile(
+    r"POST (?:(?:chat/)?completions|responses(?:/input_tokens|/compact)?|messages(?:/count_tokens)?"
+    r"|embeddings|moderations)|(?:GET|HEAD) models(?:/.+)?"
+)
+
+
+@dataclass(frozen=True, slots=True)
+class Visitor:
+    key: Key
+    secret: bytes = field(repr=False)
+    request_id: str
+    profile: Profile
+    user: str
+    session: str | None
+    task: str
+
+    def digest(self, *parts: str) -> str:
+        """The database does not hold the secret, so it cannot confirm a guess at erased text."""
+        whole = "\0".join([self.profile.id, self.user, *parts]).encode(errors="replace")
+        return hmac.digest(self.secret, whole, "sha256")[:12].hex()
+
+
+async def admit(
+    services: Services, address: Address, headers: dict[bytes, bytes], request_id: str
+) -> Visitor:
+    key, secret = await _authenticate(services, headers)
+    if not (key.allows("read") or key.allows("write")):
+        raise Forbidden("this key has neither the read nor the write permission")
+    instance = keys.bound("x-tdai-service-id", key.instance, _id(headers, b"x-tdai-service-id"))
+    team, agent = _checked("the team", address.team), _checked("the agent", address.agent)
+    keys.bound("the team", key.team, team)
+    keys.bound("the agent", key.agent, agent)
+    return Visitor(
+        key,
+        secret,
+        request_id,
+        Profile(instance or DEFAULT, team, agent),
+        user=key.user or _id(headers, b"x-user-id", b"x-tdai-user-id") or DEFAULT,
+        session=_id(headers, *SESSION_HEADERS),
+        task=_id(headers, b"x-task-id", b"x-tdai-task-id") or "",
+    )
+
+
+async def _authenticate(services: Services, headers: dict[bytes, bytes]) -> tuple[Key, bytes]:
+    """Some clients fill two credential headers, one of them from their environment."""
+    names = (b"x-memory-key",) if b"x-memory-key" in headers else _CREDENTIALS
+    for secret in filter(None, (_token(headers.get(name, b"")) for name in names)):
+        try:
+            return await authenticate(services, secret.decode(errors="replace")), secret
+        except Unauthenticated:
+            continue
+    raise Unauthenticated("send a valid memory-es key, as the API key or in x-memory-key")
+
+
+def _token(value: bytes) -> bytes:
+    return value[7:].strip() if value[:7].lower() == b"bearer " else value.strip()
+
+
+def _id(headers: dict[bytes, bytes], *names: bytes) -> str | None:
+    for name in names:
+        if value := headers.get(name, b"").strip():
+            try:
+                return _checked(name.decode(), value.decode())
+            except UnicodeDecodeError:
+                raise Invalid(f"{name.decode()}: must be UTF-8") from None
+    return None
+
+
+def _checked(what: str, id: str) -> str:
+    if not 0 < len(id) <= MAX_ID_CHARS or "\0" in id:
+        raise Invalid(f"{what}: must have 1 to {MAX_ID_CHARS} characters, and no NUL")
+    return id
+
+
+def outgoing(
+    services: Services, visitor: Visitor, provider: Provider, action: str, headers: Headers
+) -> Headers:
+    """The caller's headers with the provider credential in effect, and nothing of memory-es."""
+    kept = [
+        (name, value)
+        for name, value in headers
+        if not _OURS.fullmatch(name) and not _is_key(services, visitor, name, value)
+    ]
+    names = {name for name, _ in headers}
+    if b"x-memory-key" in names and any(name in _CREDENTIALS and value for name, value in kept):
+        return kept
+    if not provider.credential and provider.base_url.startswith("https:"):
+        raise Unauthenticated(
+            f"this server has no proxy.{provider.name}ApiKey; send your provider's key as the API "
+            "key, and the memory-es key in x-memory-key"
+        )
+    if not (_STATELESS.fullmatch(action) or visitor.key == keys.ADMIN):
+        raise Forbidden(
+            "the server's provider key serves only model calls, token counts and the model list; "
+            "for this path send your own, and the memory-es key in x-memory-key"
+        )
+    return [(name, value) for name, value in kept if name not in _ACCOUNT] + provider.credential
+
+
+def _is_key(services: Services, visitor: Visitor, name: bytes, value: bytes) -> bool:
+    if name in _CREDENTIALS:
+        digest = keys.digest(_token(value).decode(errors="replace"))
+        if digest in services.admin_digests or digest in services.store.system.keys:
+            return True
+    return _holds_key(visitor, value)
+
+
+def _holds_key(visitor: Visitor, value: bytes) -> bool:
+    """An admin key may be any word, so a short one counts only where it stands alone."""
+    secret = visitor.secret
+    found = secret in value if len(secret) >= 16 else secret == _token(value)
+    return found or bool(_ISSUED.search(value))
+
+
+def check_query(visitor: Visitor, query: bytes) -> None:
+    if any(_holds_key(visitor, unquote_to_bytes(part)) for part in re.split(b"[&=]", query)):
+        raise Invalid("the query string holds a memory-es key, which must not reach the provider")

@@ -1,0 +1,146 @@
+"""One proxied request from start to end, as a bare ASGI application."""
+
+import asyncio
+import logging
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+
+from starlette.types import Message, Receive, Scope, Send
+
+from memory_es.domain.errors import Refusal, Unavailable
+from memory_es.operations.dispatch import new_request_id
+from memory_es.operations.services import Services
+from memory_es.server.bodies import read_body
+from memory_es.server.proxy import access, providers
+from memory_es.server.proxy.address import address_of
+from memory_es.server.proxy.counts import proxy_counts
+from memory_es.server.proxy.exchange import Exchange
+from memory_es.server.proxy.pinning import Pinning
+from memory_es.server.proxy.prompts import APIS, Prompt
+from memory_es.server.proxy.providers import Headers, Name
+from memory_es.server.proxy.upstream import BadGateway, Upstream, answer_headers
+
+LARGEST_BODIES_AT_ONCE = 8
+MIN_REQUEST_BYTES = 64 << 10  # what a small request counts as, so that their number is bounded too
+
+log = logging.getLogger(__name__)
+
+
+class Proxy:
+    def __init__(self, services: Services) -> None:
+        self._services, self._settings = services, services.settings.proxy
+        self._counts = proxy_counts(services.store)
+        self._pinning = Pinning(services)
+        self._upstreams: dict[Name, Upstream] = {}
+        self._limit = self._settings.max_body_megabytes << 20
+        self._room = self._limit * LARGEST_BODIES_AT_ONCE
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        request_id, has_begun = new_request_id(), False
+        headers = dict(scope["headers"])
+        name = providers.provider_name(scope["raw_path"], headers)
+
+        async def watched(message: Message) -> None:
+            nonlocal has_begun
+            has_begun = True
+            await send(message)
+
+        try:
+            return await self._serve(scope, headers, name, request_id, receive, watched)
+        except BadGateway as error:
+            self._counts["upstream_failures"] += 1
+            log.warning("proxy: %s (%s)", error, request_id)
+            refusal: Refusal = error
+        except Refusal as error:
+            refusal = error
+        except Exception:
+            log.exception("proxy: a request failed (%s)", request_id)
+            refusal = Refusal(f"unexpected error; the server's log has it under {request_id}")
+        if has_begun:
+            return None  # the connection is cut, so the client does not take a part for the whole
+        body = providers.error_body(name, refusal, request_id)
+        own = [(b"content-type", b"application/json"), (b"content-length", b"%d" % len(body))]
+        await send({"type": "http.response.start", "status": refusal.code, "headers": own})
+        return await send({"type": "http.response.body", "body": body})
+
+    async def _serve(
+        self,
+        scope: Scope,
+        headers: dict[bytes, bytes],
+        name: Name,
+        request_id: str,
+        receive: Receive,
+        send: Send,
+    ) -> None:
+        services, method, query = self._services, scope["method"], scope["query_string"]
+        address = address_of(scope["raw_path"])
+        visitor = await access.admit(services, address, headers, request_id)
+        upstream, action = self._upstream(name), f"{method} {address.path}"
+        outgoing = access.outgoing(services, visitor, upstream.provider, action, scope["headers"])
+        access.check_query(visitor, query)
+
+        api = APIS.get(address.path) if method == "POST" else None
+        if api and headers.get(b"content-encoding", b"").lower() == b"gzip":
+            outgoing = _without(b"content-encoding", outgoing)
+        else:
+            headers.pop(b"content-encoding", None)  # so that it is read as it comes
+        if api:
+            outgoing = [*_without(b"accept-encoding", outgoing), (b"accept-encoding", b"identity")]
+        body = await read_body(receive, headers, self._limit)
+
+        if (size := max(len(body), MIN_REQUEST_BYTES)) > self._room:
+            raise Unavailable("the proxy is overloaded; try again")
+        prompt = Prompt.parse(api, body) if api else None
+        exchange = Exchange(services, self._pinning, self._counts, visitor, prompt)
+        self._room -= size
+        try:
+            body = await exchange.prepare() or body
+            self._counts["requests"] += 1
+            async with (
+                _until_the_client_leaves(receive),
+                upstream.ask(method, address.path, query, outgoing, body) as response,
+            ):
+                start = {"status": response.status_code, "headers": answer_headers(response)}
+                await send({"type": "http.response.start", **start})
+                if response.is_success:
+                    exchange.accepted(response.headers)
+                async for chunk in response.aiter_raw():
+                    await exchange.hear(chunk)
+                    await send({"type": "http.response.body", "body": chunk, "more_body": True})
+                await exchange.hear(None)
+            await send({"type": "http.response.body"})
+        finally:
+            self._room += size
+            logging_it = exchange.finish()
+        if logging_it:
+            await asyncio.wait([logging_it])  # a server that is stopping waits for its requests
+
+    def _upstream(self, name: Name) -> Upstream:
+        if name not in self._upstreams:
+            provider = providers.provider(name, self._settings)
+            timeout = self._settings.upstream_timeout_ms / 1000
+            self._upstreams[name] = Upstream(provider, timeout, self._services.tasks)
+        return self._upstreams[name]
+
+
+def _without(unwanted: bytes, headers: Headers) -> Headers:
+    return [(name, value) for name, value in headers if name != unwanted]
+
+
+@asynccontextmanager
+async def _until_the_client_leaves(receive: Receive) -> AsyncIterator[None]:
+    async def watch() -> None:
+        while (await receive())["type"] != "http.disconnect":
+            pass
+        deadline.reschedule(0)
+
+    try:
+        async with asyncio.timeout(None) as deadline:
+            watcher = asyncio.create_task(watch())
+            try:
+                yield
+            finally:
+                watcher.cancel()
+    except TimeoutError:
+        if not deadline.expired():
+            raise

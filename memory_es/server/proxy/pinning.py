@@ -1,0 +1,158 @@
+"""One block of memory per session, the same bytes in every process until it is unpinned.
+
+Whether a pin holds follows from the log alone, so all processes agree. It ends:
+
+- when anyone but a run does more than add messages, and the documents differ from the pinned ones;
+- when a run drops a pinned line whose fact someone had corrected or removed;
+- after an idle time.
+
+While no document has changed, the head tells all that without a query. An empty block is not
+pinned, so a session that began before there was memory gets it as soon as there is some.
+"""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+
+from memory_es.domain.errors import Unavailable
+from memory_es.domain.events import MemoryPinned, Recorded
+from memory_es.domain.scenes import Scene, cited
+from memory_es.operations.services import Services
+from memory_es.search.context import build_context
+from memory_es.search.pinned import context_of, scenes_of, shown_in
+from memory_es.store import pins
+from memory_es.store.cache import OVERHEAD, Key
+from memory_es.store.heads import Head
+from memory_es.store.pins import Session
+from memory_es.store.transaction import Change, Origin
+
+ATTEMPTS = 3
+
+
+@dataclass(slots=True)
+class Pin:
+    number: int
+    event: MemoryPinned
+    block: str
+    lines: int  # of its revisions in all
+    used_at: datetime  # as logged; another process may have logged a later use
+    checked: int  # no event up to this one ends it
+
+    async def is_erased(self, change: Change) -> bool:
+        """Whether an erasure has taken any of its lines."""
+        if change.state.erased <= self.event.as_of:
+            return False
+        return _lines(await scenes_of(change.shelves, self.event.documents)) < self.lines
+
+
+class Pinning:
+    def __init__(self, services: Services) -> None:
+        self._services, self._store = services, services.store
+        self._idle = timedelta(seconds=services.settings.proxy.idle_seconds)
+
+    async def held(self, head: Head, session: Session) -> Pin | None:
+        """The pin that this process knows, if it still holds."""
+        pin: Pin | None = self._store.cache.get(_slot(head, session))
+        if pin and self._is_active(pin.used_at) and await self._holds(head, pin):
+            return pin
+        return None
+
+    async def find_or_make(
+        self, head: Head, session: Session, origin: Origin, query: str
+    ) -> Pin | None:
+        for _ in range(ATTEMPTS):
+            number, used_at = await pins.newest(self._store.db, session)
+            pin = await self._load(head, session, number, used_at)
+            if pin is None:
+                try:
+                    pin = await self._make(head, session, origin, query, replaces=number)
+                except _Overtaken:
+                    head = await self._store.head(session.profile)
+                    continue
+            if pin:
+                size = len(pin.block) + OVERHEAD * (2 + len(pin.event.documents))
+                self._store.cache.put(_slot(head, session), pin, size)
+            return pin
+        raise Unavailable("other requests kept pinning this session")
+
+    def note_use(self, pin: Pin, recorded: list[Recorded]) -> None:
+        """Spare the next request the queries that would only find these events."""
+        if recorded[-1].at - pin.used_at < self._idle:
+            pin.used_at = max(pin.used_at, recorded[-1].at)
+        if pin.checked == recorded[0].number - 1:
+            pin.checked = recorded[-1].number
+
+    def _is_active(self, used_at: datetime) -> bool:
+        return self._store.clock() - used_at < self._idle
+
+    async def _holds(self, head: Head, pin: Pin) -> bool:
+        changed = max(head.state.documents, head.state.erased)
+        if changed <= pin.event.as_of or head.number <= pin.checked:
+            return True
+        if await pins.intervened(self._store.db, head.profile, pin.checked, head.number):
+            return False
+        if changed > pin.checked and await self._lost_a_corrected_line(head, pin):
+            return False
+        pin.checked = max(pin.checked, head.number)
+        return True
+
+    async def _lost_a_corrected_line(self, head: Head, pin: Pin) -> bool:
+        """A correction reaches the documents only with a later run."""
+        shelves = self._store.shelves(head)
+        shelf, pinned = await shelves.current(), await scenes_of(shelves, pin.event.documents)
+        entries = [entry for scene in pinned if (entry := shelf.get(scene.entry.path))]
+        kept = {block.text_id for scene in await shelves.scenes(entries) for block in scene.blocks}
+        lost = (block for scene in pinned for block in scene.blocks if block.text_id not in kept)
+        return await pins.corrected(self._store.db, head.profile, cited(lost))
+
+    async def _load(
+        self, head: Head, session: Session, number: int, used_at: datetime | None
+    ) -> Pin | None:
+        if not (used_at and self._is_active(used_at)):
+            return None
+        _, event = await pins.read(self._store.db, session.profile, number)
+        pin = Pin(number, event, "", 0, used_at, checked=event.as_of)
+        if not await self._holds(head, pin):
+            return None
+        scenes = await scenes_of(self._store.shelves(head), event.documents)
+        pin.block, pin.lines = context_of(event.documents, scenes).text, _lines(scenes)
+        return pin
+
+    async def _make(
+        self, head: Head, session: Session, origin: Origin, query: str, replaces: int
+    ) -> Pin | None:
+        context = await build_context(
+            self._services.search,
+            head,
+            session.user,
+            query,
+            self._services.settings.proxy.budget_chars,
+            layers=("persona", "scenes"),
+            hottest=True,
+        )
+        if not context.documents:
+            return None
+        event = MemoryPinned(session.user, session.id, head.number, shown_in(context))
+
+        async def decide(change: Change) -> None:
+            is_erased = change.state.erased > head.number  # lines may have gone as they were read
+            if is_erased or (await pins.newest(change.db, session))[0] != replaces:
+                raise _Overtaken
+            change.emit(event)
+
+        (recorded,) = await self._store.write(session.profile, origin, decide)
+        checked = recorded.number if recorded.number == head.number + 1 else head.number
+        lines = _lines(excerpt.scene for excerpt in context.documents)
+        return Pin(recorded.number, event, context.text, lines, recorded.at, checked)
+
+
+class _Overtaken(Exception):
+    """Another request has pinned the session meanwhile, or there was an erasure."""
+
+
+def _lines(scenes: Iterable[Scene]) -> int:
+    return sum(len(scene.blocks) for scene in scenes)
+
+
+def _slot(head: Head, session: Session) -> Key:
+    return (head.profile.id, head.generation, "pin", session.user, session.id)

@@ -1,0 +1,168 @@
+"""A request for a reply, in any of the three APIs: where memory goes, and what the user said."""
+
+from collections.abc import Callable, Iterator
+from functools import cached_property
+from itertools import dropwhile, takewhile
+from typing import Any, Literal, NamedTuple
+
+from memory_es.domain.errors import TooLarge
+from memory_es.domain.text import storable
+from memory_es.domain.turns import Question
+from memory_es.domain.wrappers import strip_wrappers
+from memory_es.server.proxy import splice
+from memory_es.server.proxy.splice import Edit, Node
+
+Api = Literal["chat/completions", "responses", "messages"]
+APIS: dict[str, Api] = {api: api for api in ("chat/completions", "responses", "messages")}
+
+MAX_VALUES = 4_000_000  # parsed, each takes far more memory than its text
+_SYSTEM = ("system", "developer")
+
+
+class Item(NamedTuple):
+    role: str  # user, assistant, system or tool
+    texts: list[str]
+    has_tool_output: bool = False
+
+    @property
+    def own_text(self) -> str:
+        """What the user typed."""
+        texts = map(strip_wrappers, self.texts) if self.role == "user" else ()
+        return "\n".join(filter(None, texts))
+
+    @property
+    def is_input(self) -> bool:
+        return self.role in ("user", "system")
+
+
+def texts_of(content: object) -> list[str]:
+    texts = [content] if isinstance(content, str) else []
+    for part in content if isinstance(content, list) else ():
+        match part:
+            case {"type": "text" | "input_text" | "output_text", "text": str(text)}:
+                texts.append(text)
+    return texts
+
+
+def _item(message: object) -> Item:
+    match message:
+        case {"role": "user", "content": content}:
+            parts = content if isinstance(content, list) else ()
+            results = any(isinstance(p, dict) and p.get("type") == "tool_result" for p in parts)
+            return Item("user", texts_of(content), results)
+        case {"role": "assistant", **rest}:
+            return Item("assistant", texts_of(rest.get("content")))
+        case {"role": "system" | "developer"}:
+            return Item("system", [])
+    return Item("tool", [], has_tool_output=True)
+
+
+class Prompt:
+    def __init__(self, api: Api, text: str) -> None:
+        self.api, self._text = api, text
+        start = text.index("{")
+        self._fields = splice.members(text, start)
+        self._root = Node(self._fields, start, len(text))
+        self._list = self._fields.get("input" if api == "responses" else "messages")
+        match self._list and self._list.value:
+            case list(messages):
+                self._messages = messages
+            case str(said) if api == "responses":
+                self._messages = [{"role": "user", "content": said}]
+            case None if api == "responses":
+                self._messages = []
+            case _:
+                raise ValueError("no messages")
+
+    @classmethod
+    def parse(cls, api: Api, body: bytes) -> "Prompt | None":
+        """None if it makes no sense here. The provider then answers it as it would have."""
+        if len(body) > MAX_VALUES and sum(map(body.count, (b",", b"[", b"{"))) > MAX_VALUES:
+            raise TooLarge(f"the body holds more than {MAX_VALUES} values")
+        try:
+            return cls(api, body.decode(errors="surrogatepass"))
+        except (ValueError, RecursionError):
+            return None
+
+    def _field(self, name: str) -> Any:
+        return self._fields[name].value if name in self._fields else None
+
+    def with_memory(self, block: str) -> bytes | None:
+        """None if the system prompt has a shape that no provider takes."""
+        edit = self._placing(block)
+        return edit and edit.apply(self._text).encode(errors="surrogatepass")
+
+    def _placing(self, block: str) -> Edit | None:
+        own_field = {"messages": "system", "responses": "instructions"}.get(self.api)
+        if self.api != "messages" and not (own_field and self._field(own_field)):
+            part_type = "input_text" if self.api == "responses" else "text"
+            if message := self._system_message():
+                content = splice.members(self._text, message.start).get("content")
+                return splice.in_front(block, message, "content", content, part_type)
+        if own_field:
+            return splice.in_front(
+                block, self._root, own_field, self._fields.get(own_field), "text"
+            )
+        assert self._list
+        return splice.first_in(self._list, splice.encoded({"role": "system", "content": block}))
+
+    def _system_message(self) -> Node | None:
+        def is_system(message: object) -> bool:
+            return isinstance(message, dict) and message.get("role") in _SYSTEM
+
+        if not (self._list and any(map(is_system, self._messages))):
+            return None
+        return next(n for n in splice.items(self._text, self._list.start) if is_system(n.value))
+
+    @property
+    def previous_response(self) -> str | None:
+        previous = self._field("previous_response_id") if self.api == "responses" else None
+        return storable(previous) if isinstance(previous, str) else None
+
+    @property
+    def conversation(self) -> str | None:
+        """The id under which the provider holds the history."""
+        match self._field("conversation") if self.api == "responses" else None:
+            case str(id) | {"id": str(id)}:
+                return id
+        return None
+
+    @property
+    def may_be_chained(self) -> bool:
+        return self.api == "responses" and self._field("store") is not False
+
+    @property
+    def opening(self) -> str:
+        """The first that the user typed, which every later request of the conversation repeats."""
+        items = dropwhile(lambda item: not item.own_text, map(_item, self._messages))
+        return _said(takewhile(lambda item: item.is_input, items))
+
+    @cached_property
+    def _asked(self) -> range:
+        """The last messages that the user typed, with no answer between them."""
+        end = len(self._messages)
+        while end and not _item(self._messages[end - 1]).own_text:
+            end -= 1
+        start = end
+        while start and _item(self._messages[start - 1]).is_input:
+            start -= 1
+        return range(start, end)
+
+    @cached_property
+    def latest(self) -> str:
+        return _said(_item(self._messages[position]) for position in self._asked)
+
+    def question(self, digest: Callable[..., str]) -> Question:
+        """System messages are left out of the history: they may hold the time."""
+        before = [_item(message) for message in self._messages[: self._asked.start]]
+        after = [_item(message) for message in self._messages[self._asked.stop :]]
+        history = digest(self.previous_response or "", *(t for item in before for t in item.texts))
+        if self.latest:  # an assistant message alone is the start of the reply, given by the caller
+            goes_on = any(item.role in ("user", "tool") for item in after)
+        else:
+            goes_on = any(item.has_tool_output for item in after)
+        return Question(self.latest, len(before), history, goes_on)
+
+
+def _said(items: Iterator[Item]) -> str:
+    return storable("\n".join(filter(None, (item.own_text for item in items))))

@@ -1,0 +1,8 @@
+from starlette.routing import Route
+
+from memory_es.operations.services import Services
+from memory_es.server.proxy import Proxy
+
+
+def routes(services: Services) -> list[Route]:
+    return [Route("/proxy/{rest:path}", Proxy(services))]

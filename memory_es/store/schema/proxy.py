@@ -1,0 +1,32 @@
+"""The proxy's pins, and the exchanges that cite them."""
+
+import sqlalchemy as sa
+from sqlalchemy.dialects.postgresql import ARRAY
+
+from memory_es.store.schema.base import Id, Number, Time, column, index, table
+
+pins = table(
+    "derived.pins",
+    ("user_id", "session_id", "number"),
+    column("number", Number),
+    column("at", Time),
+    column("user_id", Id),
+    column("session_id", Id),
+)
+
+exchanges = table(
+    "derived.exchanges",
+    ("user_id", "session_id", "number"),
+    column("number", Number),
+    column("at", Time),
+    column("pin", Number),
+    column("turn", Number),
+    column("position", sa.Integer),
+    column("answered", sa.Boolean),
+    column("user_id", Id),
+    column("session_id", Id),
+    column("history", Id),
+    column("response", Id, null=True),
+    column("question", ARRAY(Number)),
+    index("exchanges_by_response", "response", where="response IS NOT NULL"),
+)
