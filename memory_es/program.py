@@ -1,8 +1,8 @@
 """The one place where the program is wired: for the server, the commands and the tests."""
 
 import asyncio
-from collections.abc import AsyncIterator, Iterator
-from contextlib import AsyncExitStack, asynccontextmanager, contextmanager
+from collections.abc import AsyncIterator
+from contextlib import AbstractContextManager, AsyncExitStack, asynccontextmanager
 from datetime import UTC, datetime
 
 from memory_es.datadir import DataDir
@@ -18,24 +18,18 @@ from memory_es.search import Search
 from memory_es.settings import Settings
 from memory_es.store import migrate
 from memory_es.store.database import Database
-from memory_es.store.embedded import EmbeddedPostgres
+from memory_es.store.embedded import EmbeddedPostgres, reach
 from memory_es.store.follower import Follower, Listener
 from memory_es.store.store import Clock, Store
 from memory_es.store.tasks import Tasks
 from memory_es.store.transaction import Origin
 
 
-@contextmanager
 def postgres(
     settings: Settings, data_dir: DataDir
-) -> Iterator[tuple[str, EmbeddedPostgres | None]]:
-    """How to reach the configured database, or else the embedded one, which is started."""
-    data_dir.create()
-    if settings.database_url:
-        yield settings.database_url.get_secret_value(), None
-    else:
-        with EmbeddedPostgres(data_dir) as embedded:
-            yield embedded.conninfo, embedded
+) -> AbstractContextManager[tuple[str, EmbeddedPostgres | None]]:
+    url = settings.database_url
+    return reach(url.get_secret_value() if url else "", data_dir)
 
 
 @asynccontextmanager

@@ -68,7 +68,7 @@ async def begin(
         team = keys.bound("team_id", key.team, request.team_id)
         user = keys.bound("user_id", key.user, request.user_id) or DEFAULT
         agent = keys.bound("agent_id", key.agent, request.agent_id) or DEFAULT
-        profile = Profile.of(instance, team, agent, user)
+        profile = Profile.of(instance, team, agent, user) if request.trusts_head else SYSTEM
     head = await store.head(profile)
     store.system.check_live(key)
     number = head.number

@@ -1,6 +1,7 @@
 """The parts of a running program that operations work with."""
 
-from dataclasses import dataclass
+import asyncio
+from dataclasses import dataclass, field
 from datetime import datetime
 
 from memory_es.datadir import DataDir
@@ -23,3 +24,4 @@ class Services:
     tasks: Tasks
     admin_digests: frozenset[str]
     started_at: datetime
+    stopping: asyncio.Event = field(default_factory=asyncio.Event)  # endless answers end at this

@@ -15,6 +15,7 @@ from memory_es.store.verify import Verdict, verify
 
 class Verify(InProfile):
     model_config = STRICT
+    trusts_head = False
 
     against: list[Id] = Field(
         [], max_length=10_000, description="Earlier checkpoints, which the log must continue."
@@ -42,7 +43,6 @@ def verification(verdict: Verdict) -> Verification:
 @operation("verify", "audit")
 async def verify_profile(call: Call, request: Verify) -> Verification:
     """Check the profile's hash chain and texts. Keep the checkpoint outside the database."""
-    # Not `call.profile`, whose names come from a row that may have been tampered with.
     agent = call.key.agent or request.agent_id or DEFAULT
     profile = Profile.of(call.instance, call.team, agent, call.user)
     against = [Checkpoint.parse(word) for word in request.against]

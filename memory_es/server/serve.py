@@ -61,5 +61,6 @@ async def serving(services: Services, listener: socket.socket) -> AsyncIterator[
     try:
         yield f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
     finally:
+        services.stopping.set()
         server.stop.set()
         await task

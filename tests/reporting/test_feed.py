@@ -178,8 +178,7 @@ async def test_a_stream_keeps_alive_and_ends_when_its_key_is_revoked(memory, mon
     assert refused.status_code == 401
 
 
-async def test_a_stream_ends_cleanly_when_the_server_stops(memory, monkeypatch):
-    monkeypatch.setattr("memory_es.server.serve.STOP_SECONDS", 0.05)
+async def test_a_stream_ends_cleanly_when_the_server_stops(memory, caplog):
     with listen("127.0.0.1", 0) as listener:
         async with serving(memory.services, listener) as url:
             request = memory.http.build_request(
@@ -187,3 +186,4 @@ async def test_a_stream_ends_cleanly_when_the_server_stops(memory, monkeypatch):
             )
             response = await memory.http.send(request, stream=True)
     assert b"keep-alive" in await response.aread()
+    assert "graceful shutdown exceeded" not in caplog.text

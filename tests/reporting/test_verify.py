@@ -104,6 +104,7 @@ async def test_a_superusers_change_is_found_and_the_first_bad_event_named(memory
         verdict = await verify(db, memory.profile)
         assert verdict.problem and verdict.number + 1 == first_bad, (statement, verdict)
         assert verdict.checkpoint is None
+        assert (await memory.call("verify"))["first_bad_event"] == first_bad
         assert await profile_ids(db) == {memory.profile.id, SYSTEM.id}
         put_back()
 

@@ -32,8 +32,8 @@ _LINE_BREAKS = re.compile("[\x85\u2028\u2029]")
 class _End:
     """Where the feed ends. However many streams wait, the database is asked once per poll."""
 
-    def __init__(self, db: Database) -> None:
-        self._db, self._asking = db, asyncio.Lock()
+    def __init__(self, db: Database, stopping: asyncio.Event) -> None:
+        self._db, self._stopping, self._asking = db, stopping, asyncio.Lock()
         self._position, self._asked_at = 0, float("-inf")
 
     async def position(self) -> int:
@@ -45,6 +45,8 @@ class _End:
     async def moved_from(self, position: int, patience: float) -> int:
         deadline = time.monotonic() + patience
         while (now := await self.position()) == position and time.monotonic() < deadline:
+            if self._stopping.is_set():
+                break
             await asyncio.sleep(POLL_SECONDS)
         return now
 
@@ -59,7 +61,7 @@ class _Stream(StreamingResponse):
 
 
 def routes(services: Services) -> list[Route]:
-    end = _End(services.store.db)
+    end = _End(services.store.db, services.stopping)
 
     async def stream(request: Request) -> Response:
         request_id, headers = new_request_id(), dict(request.headers.raw)
@@ -73,7 +75,7 @@ def routes(services: Services) -> list[Route]:
         async def messages(page: FeedPage) -> AsyncIterator[str]:
             position, sent_at = -1, float("-inf")
             try:
-                while True:
+                while not services.stopping.is_set():
                     cursor = page["next_cursor"]
                     if page["events"] or time.monotonic() - sent_at >= KEEP_ALIVE_SECONDS:
                         yield _messages(page)

@@ -17,6 +17,12 @@ streams = table(
     column("team", Id),
     column("agent", Id),
     column("hash", sa.LargeBinary),
+    # The reporting views' `team_id`, with the line breaks that `alembic check` reads back.
+    sa.Index(
+        "streams_by_team_id",
+        sa.text("(\nCASE\n WHEN NOT personal THEN team\n ELSE NULL::text\nEND)"),
+        "agent",
+    ),
     rows="upsert",
 )
 

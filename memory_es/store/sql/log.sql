@@ -57,18 +57,6 @@ WHERE profile_id = %(profile)s AND at = (
 )
 GROUP BY at;
 
--- name: chain
-SELECT number, commit_start, commit_end, at, last_text, schema_version, type, actor, cause, data,
-       request_key, request_text, digests, hash
-FROM log.events
-WHERE profile_id = %(profile)s AND number > %(after)s
-ORDER BY number
-LIMIT %(limit)s;
-
--- name: salted_texts
-SELECT id, salt, body FROM log.texts
-WHERE profile_id = %(profile)s AND id > %(after)s AND id <= %(through)s;
-
 -- name: stream
 SELECT number, last_text, hash FROM log.streams WHERE profile_id = %(profile)s;
 
