@@ -397,6 +397,15 @@ def upgrade() -> None:
         schema="log",
     )
     op.create_index("streams_by_team", "streams", ["instance", "team"], schema="log")
+    op.create_index(
+        "streams_by_team_id",
+        "streams",
+        [
+            sa.literal_column("(\nCASE\n WHEN NOT personal THEN team\n ELSE NULL::text\nEND)"),
+            "agent",
+        ],
+        schema="log",
+    )
     op.create_table(
         "texts",
         sa.Column("profile_id", sa.Uuid(), nullable=False),
