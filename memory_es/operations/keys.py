@@ -76,7 +76,7 @@ def _within_reach(call: Call, system: System) -> dict[str, IssuedKey]:
 @operation("keys/create", "admin")
 async def create(call: Call, request: CreateKey) -> NewKey:
     """Issue a key. Only this answer shows it; the server keeps its hash."""
-    own, secret = call.key, f"mes-{secrets.token_urlsafe(32)}"
+    own, secret = call.key, f"mes_{secrets.token_urlsafe(32)}"
     key = Key(
         id=secrets.token_hex(6),
         name=request.name,

@@ -19,6 +19,7 @@ Params = Mapping[str, Any]
 
 MAX_CONNECTIONS = 16
 WAIT_SECONDS = 2
+AWAY_WAIT_SECONDS = 0.05  # after a wait in vain, until there is a connection again
 
 # Every statement here is a look-up by key. A plan made while a table was small would otherwise
 # go on scanning it. A stopped process must not keep its locks, nor a weaker default lose commits.
@@ -66,6 +67,7 @@ class Connection:
 
 class Database:
     def __init__(self, conninfo: str) -> None:
+        self._wait: float = WAIT_SECONDS
         self._pool = AsyncConnectionPool(
             conninfo,
             kwargs={
@@ -95,9 +97,11 @@ class Database:
     async def connect(self) -> AsyncIterator[Connection]:
         """A connection in autocommit mode. A transaction left open is rolled back."""
         try:
-            connection = await self._pool.getconn()
+            connection = await self._pool.getconn(self._wait)
         except PoolTimeout:
+            self._wait = AWAY_WAIT_SECONDS
             raise away() from None
+        self._wait = WAIT_SECONDS
         try:
             yield Connection(connection)
         finally:
