@@ -180,7 +180,9 @@ async def test_after_an_outage_all_layers_drain_with_one_probe_at_a_time(
     for probes in 1, 2:
 
         async def has_failed_again(probes=probes):
-            return (await pipeline_health(observer))["paused"][0]["failures"] > probes
+            (pause,) = (await pipeline_health(observer))["paused"]
+            profiles = (await observer.call("status"))["profiles"]
+            return pause["failures"] > probes and not any(p["running"] for p in profiles)
 
         clock.advance(300)
         await until(has_failed_again)

@@ -16,6 +16,7 @@ from memory_es.pipeline.model.questions import Question, as_json, masked_lines, 
 from memory_es.settings import Settings
 
 ATOMS_PER_CALL = 25
+COMPARED_CHARS = 4000
 MOST_SCENE_TOKENS = 12_000  # per call, however large the window: they are paid for
 
 
@@ -73,7 +74,7 @@ def _closest_first(pages: Sequence[Page], new: Sequence[Piece[Atom]]) -> list[Pa
     wanted = trigrams(" ".join(piece.text for piece in new))
 
     def closeness(page: Page) -> float:
-        own = trigrams(f"{page.path} {body_of(page.blocks)[:20_000]}")
+        own = trigrams(f"{page.path} {body_of(page.blocks)[:COMPARED_CHARS]}")
         return float(len(own & wanted) / (1 + len(own)) ** 0.5)
 
     return sorted(pages, key=closeness, reverse=True)
