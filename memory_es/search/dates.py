@@ -26,7 +26,7 @@ _FORMS = [
         rf"{_YEAR} ?年",
     )
 ]
-_HINT = re.compile("|".join([r"\d", *_MONTHS]))
+_HINT = re.compile(rf"\d|\b{_MONTH}", re.ASCII)
 MAX_PERIODS = 4
 
 
