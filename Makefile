@@ -13,7 +13,7 @@ test: install
 	$(BIN)/pytest -q -n 2 $(ARGS)
 
 lint: install
-	$(BIN)/pip install -q -e '.[lint]'
+	$(BIN)/pip install -q -e '.[lint,local]'
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy

@@ -194,6 +194,17 @@ class MemoryClient(Blocking):
         """Create or replace a scene under `scene_blocks/`, or `persona.md`."""
         return self._call('files/write', {'path': path, 'content': content, **options})
 
+    def list_injections(self, **options: Unpack[t.ListInjectionsOptions]) -> t.Injections:
+        """Show the memory that the proxy gave a model: for one message, or for a user's session.
+
+        The list is empty if it gave none. Lines that have since been erased read `[erased]`.
+        """
+        return self._call('injections/list', options)
+
+    def iter_injections(self, **options: Unpack[t.ListInjectionsOptions]) -> Iterator[t.Injection]:
+        """All `injections` of injections/list, page by page; with `limit`, at most so many."""
+        return self._iterate('injections/list', options)
+
     def create_key(self, name: str, allow: list[Literal['read', 'write', 'audit', 'admin']], **options: Unpack[t.CreateKeyOptions]) -> t.NewKey:
         """Issue a key. Only this answer shows it; the server keeps its hash."""
         return self._call('keys/create', {'name': name, 'allow': allow, **options})
@@ -574,6 +585,17 @@ class AsyncMemoryClient(Asynchronous):
     async def write_file(self, path: str, content: str, **options: Unpack[t.WriteFileOptions]) -> t.SceneSaved:
         """Create or replace a scene under `scene_blocks/`, or `persona.md`."""
         return await self._call('files/write', {'path': path, 'content': content, **options})
+
+    async def list_injections(self, **options: Unpack[t.ListInjectionsOptions]) -> t.Injections:
+        """Show the memory that the proxy gave a model: for one message, or for a user's session.
+
+        The list is empty if it gave none. Lines that have since been erased read `[erased]`.
+        """
+        return await self._call('injections/list', options)
+
+    def iter_injections(self, **options: Unpack[t.ListInjectionsOptions]) -> AsyncIterator[t.Injection]:
+        """All `injections` of injections/list, page by page; with `limit`, at most so many."""
+        return self._iterate('injections/list', options)
 
     async def create_key(self, name: str, allow: list[Literal['read', 'write', 'audit', 'admin']], **options: Unpack[t.CreateKeyOptions]) -> t.NewKey:
         """Issue a key. Only this answer shows it; the server keeps its hash."""

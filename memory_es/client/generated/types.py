@@ -617,6 +617,40 @@ class SceneSaved(TypedDict):
     path: str
 
 
+class ListInjectionsOptions(Ids, total=False):
+    message_id: str | None
+    """A message that the proxy captured."""
+    after: int
+    """With `session_id`: start after this pin. Default: 0."""
+    limit: int
+    """Default: 20."""
+
+
+class Injections(TypedDict):
+    injections: list[Injection]
+    next_after: int | None
+
+
+class Injection(TypedDict):
+    pin: int
+    at: str
+    actor: str
+    user_id: str
+    session_id: str
+    context: str
+    documents: list[InjectedDocument]
+    erased_lines: int
+    requests: int
+    last_used_at: str | None
+    message_ids: list[str]
+
+
+class InjectedDocument(TypedDict):
+    path: str | None
+    version: int
+    abridged: bool
+
+
 class CreateKeyOptions(TypedDict, total=False):
     instance: str | None
     """Without it, the key reaches every instance."""

@@ -177,6 +177,14 @@ export class MemoryClient extends Connection {
   writeFile(path: string, content: string, options: t.WriteFileOptions & CallOptions = {}): Promise<t.SceneSaved> {
     return this.call("files/write", { ...options, path, content });
   }
+  /** Show the memory that the proxy gave a model: for one message, or for a user's session. The list is empty if it gave none. Lines that have since been erased read `[erased]`. */
+  listInjections(options: t.ListInjectionsOptions & CallOptions = {}): Promise<t.Injections> {
+    return this.call("injections/list", options);
+  }
+  /** All `injections` of injections/list, page by page; with `limit`, at most so many. */
+  iterInjections(options: t.ListInjectionsOptions & CallOptions = {}): AsyncGenerator<t.Injection, void> {
+    return this.iterate("injections/list", options);
+  }
   /** Issue a key. Only this answer shows it; the server keeps its hash. */
   createKey(name: string, allow: ("read" | "write" | "audit" | "admin")[], options: t.CreateKeyOptions & CallOptions = {}): Promise<t.NewKey> {
     return this.call("keys/create", { ...options, name, allow });

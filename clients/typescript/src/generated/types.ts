@@ -608,6 +608,40 @@ export interface SceneSaved {
   path: string;
 }
 
+export interface ListInjectionsOptions extends Ids {
+  /** A message that the proxy captured. */
+  messageId?: string | null;
+  /** With `sessionId`: start after this pin. Default: 0. */
+  after?: number;
+  /** Default: 20. */
+  limit?: number;
+}
+
+export interface Injections {
+  injections: Injection[];
+  nextAfter: number | null;
+}
+
+export interface Injection {
+  pin: number;
+  at: string;
+  actor: string;
+  userId: string;
+  sessionId: string;
+  context: string;
+  documents: InjectedDocument[];
+  erasedLines: number;
+  requests: number;
+  lastUsedAt: string | null;
+  messageIds: string[];
+}
+
+export interface InjectedDocument {
+  path: string | null;
+  version: number;
+  abridged: boolean;
+}
+
 export interface CreateKeyOptions {
   /** Without it, the key reaches every instance. */
   instance?: string | null;
