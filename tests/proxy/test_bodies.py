@@ -51,6 +51,11 @@ def test_memory_goes_at_the_start_of_the_system_prompt(api, sent, changed):
         assert json.loads(prompt.with_memory(BLOCK)) == body | changed
 
 
+@pytest.mark.parametrize("other", [b'"x"', b'"xy"', b"[]", b'"a\\",\\"b\\":1"'])
+def test_a_body_that_repeats_a_name_is_left_alone(other):
+    assert Prompt.parse("messages", b'{"system":"y","messages":[],"system":%s}' % other) is None
+
+
 NAMES = "role content type text choices delta message output system messages input response item"
 WORDS = "user assistant system text message tool_result response.completed content_block_start"
 VALUES = st.recursive(

@@ -23,13 +23,14 @@ async def test_only_the_block_is_added_and_without_one_nothing_changes(
 ):
     block = await agent.chat("Hello")
     await agent.send(content=ODD)
-    added = json.dumps(block + "\n\n")[1:-1].encode()
+    added = json.dumps(block + "\n\n", ensure_ascii=False)[1:-1].encode()
     assert provider.seen[-1].body == ODD.replace(b"Be kind.", added + b"Be kind.")
     assert (await agent.texts())[2] == "\ufffd!"
 
     for body in (b"", b"{nonsense", b'{"messages": 3}', b"\xff{", b'{"a":' + b"[" * 100_000):
         assert (await agent.send(content=body)).status_code == 200
         assert provider.seen[-1].body == body
+    assert agent.counts["memory_failures"] == 5
 
     await agent.but(content_encoding="gzip").send(content=gzip.compress(ODD))
     assert added in provider.seen[-1].body and "content-encoding" not in provider.seen[-1].headers

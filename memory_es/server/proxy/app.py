@@ -102,7 +102,7 @@ class Proxy:
             ):
                 start = {"status": response.status_code, "headers": answer_headers(response)}
                 await send({"type": "http.response.start", **start})
-                if response.is_success:
+                if api and response.is_success:
                     exchange.accepted(response.headers)
                 async for chunk in response.aiter_raw():
                     await exchange.hear(chunk)

@@ -10,7 +10,7 @@ from memory_es.store.store import Store
 class Counts(TypedDict):
     requests: int  # sent to a provider
     injected: int
-    memory_failures: int  # sent without memory, since it could not be read
+    memory_failures: int  # sent without memory, since it or the request could not be read
     capture_failures: int
     upstream_failures: int
 

@@ -56,7 +56,11 @@ class Exchange:
         return body
 
     def accepted(self, headers: Mapping[str, str]) -> None:
-        if self._prompt and (self._pin or self._captures):
+        """The provider has begun a reply."""
+        if self._prompt is None:
+            self._counts["memory_failures"] += 1
+            self._report("a request went without memory", Refusal("its body could not be read"))
+        elif self._pin or self._captures:
             self._listener = Listener(self._prompt.api, headers)
 
     async def hear(self, chunk: bytes | None) -> None:

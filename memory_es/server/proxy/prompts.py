@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from functools import cached_property
-from itertools import dropwhile, takewhile
+from itertools import dropwhile, islice, takewhile
 from typing import Any, Literal, NamedTuple
 
 from memory_es.domain.errors import TooLarge
@@ -10,7 +10,7 @@ from memory_es.domain.text import storable
 from memory_es.domain.turns import Question
 from memory_es.domain.wrappers import strip_wrappers
 from memory_es.server.proxy import splice
-from memory_es.server.proxy.splice import Edit, Node
+from memory_es.server.proxy.splice import Node
 
 Api = Literal["chat/completions", "responses", "messages"]
 APIS: dict[str, Api] = {api: api for api in ("chat/completions", "responses", "messages")}
@@ -58,21 +58,14 @@ def _item(message: object) -> Item:
 
 
 class Prompt:
-    def __init__(self, api: Api, text: str) -> None:
-        self.api, self._text = api, text
-        start = text.index("{")
-        self._fields = splice.members(text, start)
-        self._root = Node(self._fields, start, len(text))
-        self._list = self._fields.get("input" if api == "responses" else "messages")
-        match self._list and self._list.value:
-            case list(messages):
-                self._messages = messages
-            case str(said) if api == "responses":
-                self._messages = [{"role": "user", "content": said}]
-            case None if api == "responses":
-                self._messages = []
-            case _:
-                raise ValueError("no messages")
+    def __init__(self, api: Api, body: bytes) -> None:
+        self.api = api
+        self._root = Node(body, body.index(b"{"), len(body))
+        self._fields = self._root.members
+        listed = self._fields.get("input" if api == "responses" else "messages")
+        self._list = listed if listed and listed.begins(b"[") else None
+        if not self._list and api != "responses":
+            raise ValueError("no messages")
 
     @classmethod
     def parse(cls, api: Api, body: bytes) -> "Prompt | None":
@@ -80,39 +73,44 @@ class Prompt:
         if len(body) > MAX_VALUES and sum(map(body.count, (b",", b"[", b"{"))) > MAX_VALUES:
             raise TooLarge(f"the body holds more than {MAX_VALUES} values")
         try:
-            return cls(api, body.decode(errors="surrogatepass"))
+            return cls(api, body)
         except (ValueError, RecursionError):
             return None
 
     def _field(self, name: str) -> Any:
         return self._fields[name].value if name in self._fields else None
 
+    @cached_property
+    def _messages(self) -> list[object]:
+        return (
+            self._list.value if self._list else [{"role": "user", "content": self._field("input")}]
+        )
+
     def with_memory(self, block: str) -> bytes | None:
         """None if the system prompt has a shape that no provider takes."""
-        edit = self._placing(block)
-        return edit and edit.apply(self._text).encode(errors="surrogatepass")
-
-    def _placing(self, block: str) -> Edit | None:
-        own_field = {"messages": "system", "responses": "instructions"}.get(self.api)
-        if self.api != "messages" and not (own_field and self._field(own_field)):
-            part_type = "input_text" if self.api == "responses" else "text"
-            if message := self._system_message():
-                content = splice.members(self._text, message.start).get("content")
-                return splice.in_front(block, message, "content", content, part_type)
-        if own_field:
-            return splice.in_front(
-                block, self._root, own_field, self._fields.get(own_field), "text"
-            )
+        if self.api == "messages":
+            return splice.in_front(block, self._root, "system", "text")
+        if self.api == "responses":
+            given = self._fields.get("instructions")
+            if (not given or given.is_empty) and (message := self._system_message()):
+                return splice.in_front(block, message, "content", "input_text")
+            return splice.in_front(block, self._root, "instructions", "input_text")
+        if message := self._system_message():
+            return splice.in_front(block, message, "content", "text")
         assert self._list
-        return splice.first_in(self._list, splice.encoded({"role": "system", "content": block}))
+        return self._list.with_first(splice.encoded({"role": "system", "content": block}))
 
     def _system_message(self) -> Node | None:
         def is_system(message: object) -> bool:
             return isinstance(message, dict) and message.get("role") in _SYSTEM
 
-        if not (self._list and any(map(is_system, self._messages))):
+        if not self._list or self._list.is_empty:
             return None
-        return next(n for n in splice.items(self._text, self._list.start) if is_system(n.value))
+        if is_system((first := next(self._list.items())).value):
+            return first
+        found = (n for n, message in enumerate(self._messages) if is_system(message))
+        position = next(found, None)
+        return next(islice(self._list.items(), position, None)) if position else None
 
     @property
     def previous_response(self) -> str | None:
@@ -134,7 +132,8 @@ class Prompt:
     @property
     def opening(self) -> str:
         """The first that the user typed, which every later request of the conversation repeats."""
-        items = dropwhile(lambda item: not item.own_text, map(_item, self._messages))
+        messages = (node.value for node in self._list.items()) if self._list else self._messages
+        items = dropwhile(lambda item: not item.own_text, map(_item, messages))
         return _said(takewhile(lambda item: item.is_input, items))
 
     @cached_property

@@ -1,6 +1,5 @@
 """Reading the model's text from a reply while its bytes pass by."""
 
-import json
 import re
 import zlib
 from collections.abc import Mapping
@@ -8,10 +7,10 @@ from collections.abc import Mapping
 from memory_es.domain.text import storable
 from memory_es.domain.wrappers import strip_wrappers
 from memory_es.server.proxy.prompts import Api, texts_of
+from memory_es.server.proxy.splice import decode
 
 MAX_HELD_BYTES = 64 << 20
 
-_decode = json.JSONDecoder(parse_int=float, strict=False).decode
 _THOUGHT = re.compile(r"\A\s*<think>.*?(?:</think>|\Z)", re.DOTALL)
 _RESPONSE_ID = re.compile(r"[!-~]{1,1000}")
 _CLIENT_CALLS = {
@@ -177,7 +176,7 @@ class Listener:
     def _take(self, data: bytes) -> None:
         text = data.decode("utf-8-sig", "replace").strip()
         try:
-            event = _decode(text)
+            event = decode(text)
         except (ValueError, RecursionError):
             event = text
         self.reply.take(event)

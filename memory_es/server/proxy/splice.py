@@ -1,65 +1,99 @@
-"""Adding to a JSON text without writing it anew, so that all else stays as it was sent."""
+"""Adding to a JSON text without writing it anew, so that all else stays as it was sent.
+
+Values are only measured until they are asked for, so a long history barely delays its request.
+"""
 
 import json
 import re
 from collections.abc import Iterator
-from typing import Any, NamedTuple
+from functools import cached_property
+from typing import Any, TypeVar
+
+import msgspec
+
+T = TypeVar("T")
 
 # Numbers are never used, and `int` refuses very long ones.
-_value = json.JSONDecoder(parse_int=float, strict=False).raw_decode
-_OPENING = re.compile(r"[ \t\r\n]*[{\[][ \t\r\n]*")
-_BETWEEN = re.compile(r"[ \t\r\n]*[:,]?[ \t\r\n]*")
+decode = json.JSONDecoder(parse_int=float, strict=False).decode
+encoded = msgspec.json.encode
+
+_OBJECT = msgspec.json.Decoder(dict[str, msgspec.Raw])
+_LIST = msgspec.json.Decoder(list[msgspec.Raw])
+_BEFORE_MEMBER = re.compile(rb'\s*[{,]\s*"(?:[^"\\]|\\.)*+"\s*:\s*')
+_BEFORE_ITEM = re.compile(rb"\s*[\[,]\s*")
+_END = re.compile(rb"\s*\{?\s*\}")
+_EMPTY = re.compile(rb'null|""|\[\s*\]|\{\s*\}')
+_SURROGATE = re.compile(rb"\\u[dD]")
 
 
-class Node(NamedTuple):
-    value: Any
-    start: int
-    end: int
+class Node:
+    """One value within `body`. What is not JSON of the expected shape raises ValueError."""
+
+    def __init__(self, body: bytes, start: int, end: int) -> None:
+        self.body, self.start, self.end = body, start, end
+
+    @cached_property
+    def value(self) -> Any:
+        return decode(self.body[self.start : self.end].decode(errors="replace"))
+
+    @property
+    def is_empty(self) -> bool:
+        return bool(_EMPTY.match(self.body, self.start))
+
+    def begins(self, *signs: bytes) -> bool:
+        return self.body.startswith(signs, self.start)
+
+    @cached_property
+    def members(self) -> dict[str, "Node"]:
+        members, at = {}, self.start
+        for name, raw in self._measure(_OBJECT).items():
+            members[name] = self._next(_BEFORE_MEMBER, at, raw)
+            at = members[name].end
+        if not _END.match(self.body, at):
+            raise ValueError("a name is repeated")
+        return members
+
+    def items(self) -> Iterator["Node"]:
+        at = self.start
+        for raw in self._raw_items:
+            yield (item := self._next(_BEFORE_ITEM, at, raw))
+            at = item.end
+
+    def with_first(self, item: bytes) -> bytes:
+        """The body, with `item` as the first of this list or object."""
+        bracket = self.body[self.start : self.start + 1]
+        return self.replaced(1, bracket + item + b"," * (not self.is_empty))
+
+    def replaced(self, length: int, new: bytes) -> bytes:
+        """The body, with `new` in place of this value's first `length` bytes."""
+        view = memoryview(self.body)
+        return b"".join([view[: self.start], new, view[self.start + length :]])
+
+    @cached_property
+    def _raw_items(self) -> list[msgspec.Raw]:
+        return self._measure(_LIST)
+
+    def _measure(self, decoder: msgspec.json.Decoder[T]) -> T:
+        view = memoryview(self.body)[self.start : self.end]
+        try:
+            return decoder.decode(view)
+        except msgspec.DecodeError:  # it refuses half a surrogate pair; only lengths matter here
+            return decoder.decode(_SURROGATE.sub(rb"\\u0", view))
+
+    def _next(self, before: re.Pattern[bytes], at: int, raw: msgspec.Raw) -> "Node":
+        if not (found := before.match(self.body, at)):
+            raise ValueError("a name is repeated")
+        return Node(self.body, found.end(), found.end() + len(raw))
 
 
-class Edit(NamedTuple):
-    start: int
-    end: int
-    new: str
-
-    def apply(self, text: str) -> str:
-        return "".join([text[: self.start], self.new, text[self.end :]])
-
-
-def items(text: str, at: int) -> Iterator[Node]:
-    """What stands in the list or object at `at`. The provider is left to judge the commas."""
-    if not (opening := _OPENING.match(text, at)):
-        raise ValueError("neither an object nor a list")
-    at = opening.end()
-    while not text.startswith(("}", "]"), at):
-        value, end = _value(text, at)
-        yield Node(value, at, end)
-        at = _BETWEEN.match(text, end).end()  # type: ignore[union-attr]
-
-
-def members(text: str, at: int) -> dict[str, Node]:
-    nodes = list(items(text, at))
-    return {str(name.value): node for name, node in zip(nodes[::2], nodes[1::2], strict=True)}
-
-
-def first_in(container: Node, item: str) -> Edit:
-    """Make `item` the first of a list, or the first member of an object."""
-    return Edit(container.start + 1, container.start + 1, item + "," * bool(container.value))
-
-
-def in_front(text: str, parent: Node, name: str, field: Node | None, part_type: str) -> Edit | None:
-    """Put `text` at the start of a field that holds a string, a list of parts, or nothing."""
-    match field:
-        case None:
-            return first_in(parent, f'"{name}":{encoded(text)}')
-        case Node(None | ""):
-            return Edit(field.start, field.end, encoded(text))
-        case Node(str()):
-            return Edit(field.start, field.start + 1, encoded(text + "\n\n")[:-1])
-        case Node(list()):
-            return first_in(field, encoded({"type": part_type, "text": text}))
+def in_front(text: str, parent: Node, name: str, part_type: str) -> bytes | None:
+    """The body, with `text` at the start of a field that holds a string, parts or nothing."""
+    if (field := parent.members.get(name)) is None:
+        return parent.with_first(b"%s:%s" % (encoded(name), encoded(text)))
+    if field.begins(b"null", b'""'):
+        return field.replaced(field.end - field.start, encoded(text))
+    if field.begins(b'"'):
+        return field.replaced(1, encoded(text + "\n\n")[:-1])
+    if field.begins(b"["):
+        return field.with_first(encoded({"type": part_type, "text": text}))
     return None
-
-
-def encoded(value: object) -> str:
-    return json.dumps(value, ensure_ascii=False, separators=(",", ":"))
