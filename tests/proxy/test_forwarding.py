@@ -112,6 +112,10 @@ async def test_a_provider_that_is_away_slow_or_not_set(start_agent, provider):
     await agent.send("messages", json=HELLO)
     assert provider.seen[-1].target == "/v1/messages"
 
+    secure = provider.url.replace("http:", "https:")
+    response = await (await start_agent(openaiBaseUrl=secure, openaiApiKey=None)).send(json=HELLO)
+    assert response.status_code == 401 and "proxy.openaiApiKey" in response.text
+
 
 async def test_long_requests_have_a_limit_of_their_own(agent, start_agent, provider):
     image = {"type": "image_url", "image_url": {"url": "data:" + "A" * (9 << 20)}}
