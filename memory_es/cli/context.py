@@ -55,6 +55,9 @@ class Context:
 
     @cached_property
     def server(self) -> neighbour.Server | None:
+        return self.find_server()
+
+    def find_server(self) -> neighbour.Server | None:
         server = neighbour.find(self.data_dir)
         if server and self.database_url and not server.uses(self.database_url):
             raise self._other_database()

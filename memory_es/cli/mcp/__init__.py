@@ -1,0 +1,1 @@
+"""Where `memory-es mcp` gets its tools: from a server, or else from this process."""

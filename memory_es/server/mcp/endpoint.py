@@ -1,0 +1,39 @@
+"""Streamable HTTP, without sessions: any process can answer any request."""
+
+import asyncio
+
+from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
+from starlette.types import Receive, Scope, Send
+
+from memory_es.operations.dispatch import Caller
+from memory_es.operations.services import Services
+from memory_es.server.bodies import MAX_BODY_BYTES
+from memory_es.server.mcp.protocol import Request, server_for
+from memory_es.server.mcp.toolbox import InProcess
+
+_CALLER = "memory_es.caller"
+
+
+class Endpoint:
+    def __init__(self, services: Services) -> None:
+        def toolbox_of(context: Request) -> InProcess:
+            assert context.request
+            return InProcess(services, context.request.scope[_CALLER])
+
+        self._manager = StreamableHTTPSessionManager(
+            server_for(toolbox_of),
+            json_response=True,
+            stateless=True,
+            max_request_body_size=MAX_BODY_BYTES,
+        )
+        self._running = asyncio.Event()
+        services.tasks.spawn(self._run())
+
+    async def _run(self) -> None:
+        async with self._manager.run():
+            self._running.set()
+            await asyncio.Future()
+
+    async def answer(self, caller: Caller, scope: Scope, receive: Receive, send: Send) -> None:
+        await self._running.wait()
+        await self._manager.handle_request({**scope, _CALLER: caller}, receive, send)

@@ -1,0 +1,112 @@
+"""The tools that span the layers."""
+
+from typing import Annotated, Literal
+
+from pydantic import Field
+
+from memory_es.domain.masking import MASK, mask
+from memory_es.operations import search as searching
+from memory_es.operations.call import Call
+from memory_es.operations.fields import NUMERIC, InProfile
+from memory_es.operations.recall import Recall
+from memory_es.operations.recall import recall as recall_context
+from memory_es.operations.remember import Remember
+from memory_es.operations.remember import remember as remember_statement
+from memory_es.search.passages import matching
+from memory_es.search.terms import query_terms
+from memory_es.server.mcp.answers import quote, quote_message
+from memory_es.server.mcp.table import tool
+
+
+@tool(
+    "recall",
+    query="The task or question at hand, in plain words. Include names and identifiers.",
+    budget_chars="The most characters to return. Leave it out unless the answer was too short.",
+)
+async def recall(call: Call, request: Recall) -> str:
+    """Get what memory holds on a task or question: the user's profile and the relevant scenes,
+    facts and past messages, as one block. Call it when a task begins, and before you ask the user
+    something that they may have told you before.
+    """
+    return (await recall_context(call, request))["context"] or "Memory holds nothing on this."
+
+
+class Search(InProfile, searching.Searching):
+    only: Literal["facts", "scenes", "messages"] | None = None
+    limit: Annotated[int, Field(ge=1, le=20), NUMERIC] = 5
+
+
+@tool(
+    "atomic/search",
+    "scenario/search",
+    "conversation/search",
+    query="Words, names or identifiers to look for, in English or Chinese.",
+    only="Search just this part of memory. By default, all three.",
+    limit="The most hits from each part.",
+)
+async def search(call: Call, request: Search) -> str:
+    """Look up a specific detail, such as a name, an error code or what was said about something.
+    Returns matching facts, scene lines and past messages, best first, with dates and scene paths.
+    For general background, use recall.
+    """
+    parts = {"facts": _facts, "scenes": _scenes, "messages": _messages}
+    sections = [
+        "\n".join([f"{name.capitalize()}:", *lines])
+        for name, find in parts.items()
+        if request.only in (None, name) and (lines := await find(call, request))
+    ]
+    return "\n\n".join(sections) or "Nothing in memory matches. Try other or fewer words."
+
+
+async def _facts(call: Call, request: Search) -> list[str]:
+    asked = searching.SearchAtoms(query=request.query, limit=request.limit, task_id=request.task_id)
+    terms = query_terms(request.query)
+    return [
+        f"- [{hit['updated_at'][:10]}] {quote(hit['content'], terms)}"
+        for hit in (await searching.search_atoms(call, asked))["items"]
+    ]
+
+
+async def _scenes(call: Call, request: Search) -> list[str]:
+    """The lines are chosen from the masked body, since a private key spans lines."""
+    ranked = await call.services.search.scenes(call.head, await call.shelf(), request.query)
+    terms, found = query_terms(request.query), []
+    for scene in await call.shelves.scenes([entry for entry, _ in ranked[: request.limit]]):
+        entry, lines = scene.entry, mask(scene.body).split("\n")
+        best = sorted(matching(lines, terms)[: searching.LINES_PER_SCENE])
+        found.append(f"- {mask(entry.path)}: {quote(entry.summary.text or entry.title)}")
+        found += [f"    {quote(lines[position], terms)}" for position in best]
+    return found
+
+
+async def _messages(call: Call, request: Search) -> list[str]:
+    asked = searching.SearchMessages(
+        query=request.query, limit=request.limit, task_id=request.task_id
+    )
+    terms = query_terms(request.query)
+    return [
+        f"- [{hit['timestamp'][:10]} {hit['role']}] {text}"
+        for hit in (await searching.search_messages(call, asked))["messages"]
+        if (text := quote_message(hit["content"], terms))
+    ]
+
+
+@tool(
+    "remember",
+    effect="adds",
+    text="One statement that is clear without this conversation: name people and things, and "
+    "write dates in full.",
+    kind="preference: who the user is or what they like. rule: how to behave from now on. "
+    "event: something that happened or is planned. fact: anything else.",
+)
+async def remember(call: Call, request: Remember) -> str:
+    """Keep one statement for future conversations: a preference, a decision, a rule or a fact that
+    was hard to find. It can be recalled at once, and later appears in a scene. Call it once for
+    each statement, and not for credentials or for what matters only in this conversation.
+    """
+    kept = await remember_statement(call, request)
+    if not kept["created"]:
+        return "Memory holds this already."
+    if MASK in kept["content"]:
+        return f"Remembered, without the credential: {kept['content']}"
+    return "Remembered."

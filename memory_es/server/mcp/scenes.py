@@ -1,0 +1,100 @@
+"""The tools that list, read and write scenes."""
+
+from memory_es.domain.errors import Conflict, NotFound
+from memory_es.domain.masking import mask
+from memory_es.domain.scenes import Scene
+from memory_es.operations import scenario
+from memory_es.operations.call import Call
+from memory_es.operations.dispatch import Caller, perform
+from memory_es.operations.fields import Document, InProfile, ScenePath, Version
+from memory_es.operations.table import OPERATIONS
+from memory_es.server.mcp.answers import OFFSET, InPages, quote
+from memory_es.server.mcp.masked import Masked
+from memory_es.server.mcp.table import tool
+
+PATH = "The scene's path, as list_scenes or search gives it."
+
+
+class ListScenes(scenario.ListScenes, InPages):
+    pass
+
+
+@tool("scenario/ls", path_prefix="List only this folder.", offset=OFFSET)
+async def list_scenes(call: Call, request: ListScenes) -> str:
+    """List the scenes, which are Markdown notes by topic, with each one's path, date of last change
+    and summary. Use it to see which topics memory covers.
+    """
+    lines = [
+        f"- {mask(e['path'])} [{e['updated_at'][:10]}]: {quote(e['summary'] or e['title'])}"
+        for e in (await scenario.ls(call, request))["entries"]
+        if not e["path"].endswith("/")
+    ]
+    return request.page(f"Scenes: {len(lines)}.", "\n".join(lines)) if lines else "No scenes."
+
+
+class ReadScene(scenario.ReadScene, InPages):
+    pass
+
+
+async def _scene(call: Call, path: str) -> Scene:
+    if (entry := (await call.shelf()).get(path)) is None:
+        raise NotFound("path: there is no such scene; list_scenes shows those that exist")
+    return await call.shelves.scene(entry)
+
+
+@tool("scenario/read", path=PATH, offset=OFFSET)
+async def read_scene(call: Call, request: ReadScene) -> str:
+    """Read a scene. The first line gives its version, which edit_scene needs; the scene's Markdown
+    follows after an empty line.
+    """
+    scene = await _scene(call, request.path)
+    return request.page(f"{mask(request.path)}, version {scene.entry.version}.", mask(scene.body))
+
+
+@tool(
+    "scenario/create",
+    effect="adds",
+    path="A new relative path that ends in .md, such as deploys.md or services/billing.md.",
+    content="Markdown that starts with a heading, with one statement on each line.",
+    summary="One sentence on what the scene covers.",
+)
+async def create_scene(call: Call, request: scenario.CreateScene) -> str:
+    """Write a new scene, for notes on a topic that no scene covers yet. Everyone who uses this
+    memory can read it. For a single statement, use remember.
+    """
+    saved = await scenario.create(call, request)
+    return f"Created {mask(saved['path'])}, version {saved['version']}."
+
+
+class EditScene(InProfile):
+    path: ScenePath
+    expected_version: Version
+    old_text: Document = ""
+    new_text: Document
+
+
+@tool(
+    "scenario/write",
+    "scenario/read",
+    effect="replaces",
+    path=PATH,
+    expected_version="The version that read_scene or your last edit gave.",
+    old_text="The exact text to replace, which must occur once. Leave it out to append.",
+    new_text="What takes its place. Empty to delete old_text.",
+)
+async def edit_scene(call: Call, request: EditScene) -> str:
+    """Correct, extend or shorten a scene by replacing one piece of its text. Read the scene first.
+    The edit is refused if the scene has changed since, and earlier versions stay in its history.
+    """
+    scene = await _scene(call, request.path)
+    if (version := scene.entry.version) != request.expected_version:
+        raise Conflict(f"expected_version: the scene is at version {version}; read it again")
+    fields = {
+        "path": request.path,
+        "content": Masked(scene.body).edited(request.old_text, request.new_text),
+        "expected_version": version,
+        **request.model_dump(include={"team_id", "agent_id", "user_id"}),
+    }
+    caller = Caller(call.key, call.request_id, call.instance)
+    saved = await perform(call.services, OPERATIONS["scenario/write"], caller, fields)
+    return f"Saved {mask(saved['path'])}, now version {saved['version']}."
