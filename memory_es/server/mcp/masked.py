@@ -1,7 +1,6 @@
 """A text as a model is shown it, and the way from there back to the text itself."""
 
 import itertools
-from os.path import commonprefix
 
 from memory_es.domain.errors import Invalid
 from memory_es.domain.masking import MASK, mask
@@ -40,9 +39,9 @@ class Masked:
         if self.shown == self._text:
             return expected
 
-        same = len(commonprefix([old, new]))  # context, which may hold masks
+        same = _shared_start(old, new)  # context, which may hold masks
         start, old, new = start + same, old[same:], new[same:]
-        same = len(commonprefix([old[::-1], new[::-1]]))
+        same = _shared_start(old[::-1], new[::-1])
         old, new = old[: len(old) - same], new[: len(new) - same]
         for origin, piece in zip(self._starts, self._pieces, strict=True):
             if 0 <= start <= len(piece) - len(old):
@@ -61,3 +60,8 @@ class Masked:
         if self.shown.find(old, start + 1) >= 0:
             raise Invalid("old_text: it occurs more than once; include more of the text around it")
         return start
+
+
+def _shared_start(one: str, other: str) -> int:
+    differences = (n for n, (a, b) in enumerate(zip(one, other, strict=False)) if a != b)
+    return next(differences, min(len(one), len(other)))

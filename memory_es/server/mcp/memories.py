@@ -17,6 +17,8 @@ from memory_es.search.terms import query_terms
 from memory_es.server.mcp.answers import quote, quote_message
 from memory_es.server.mcp.table import tool
 
+_SHARED = {"query", "limit", "task_id"}  # not the session: a search spans them all
+
 
 @tool(
     "recall",
@@ -59,7 +61,7 @@ async def search(call: Call, request: Search) -> str:
 
 
 async def _facts(call: Call, request: Search) -> list[str]:
-    asked = searching.SearchAtoms(query=request.query, limit=request.limit, task_id=request.task_id)
+    asked = searching.SearchAtoms.model_validate(request.model_dump(include=_SHARED))
     terms = query_terms(request.query)
     return [
         f"- [{hit['updated_at'][:10]}] {quote(hit['content'], terms)}"
@@ -80,9 +82,7 @@ async def _scenes(call: Call, request: Search) -> list[str]:
 
 
 async def _messages(call: Call, request: Search) -> list[str]:
-    asked = searching.SearchMessages(
-        query=request.query, limit=request.limit, task_id=request.task_id
-    )
+    asked = searching.SearchMessages.model_validate(request.model_dump(include=_SHARED))
     terms = query_terms(request.query)
     return [
         f"- [{hit['timestamp'][:10]} {hit['role']}] {text}"

@@ -1,6 +1,7 @@
 """The tools that list, read and write scenes."""
 
 from memory_es.domain.errors import Conflict, NotFound
+from memory_es.domain.layout import META_END, META_START
 from memory_es.domain.masking import mask
 from memory_es.domain.scenes import Scene
 from memory_es.operations import scenario
@@ -13,6 +14,7 @@ from memory_es.server.mcp.masked import Masked
 from memory_es.server.mcp.table import tool
 
 PATH = "The scene's path, as list_scenes or search gives it."
+_NO_HEADER = f"{META_START}\n{META_END}\n\n"  # so that no part of the body is taken for one
 
 
 class ListScenes(scenario.ListScenes, InPages):
@@ -91,7 +93,7 @@ async def edit_scene(call: Call, request: EditScene) -> str:
         raise Conflict(f"expected_version: the scene is at version {version}; read it again")
     fields = {
         "path": request.path,
-        "content": Masked(scene.body).edited(request.old_text, request.new_text),
+        "content": _NO_HEADER + Masked(scene.body).edited(request.old_text, request.new_text),
         "expected_version": version,
         **request.model_dump(include={"team_id", "agent_id", "user_id"}),
     }

@@ -37,13 +37,15 @@ class _Door:
             caller = await caller_of(self._services, dict(scope["headers"]), new_request_id())
             caller = _placed(caller, parse_query(scope["query_string"]))
         except Refusal as refusal:
-            return await _refused(refusal)(scope, receive, send)
-        if self._endpoint is None:  # in a thread, so that other requests go on meanwhile
-            module = await asyncio.to_thread(
-                importlib.import_module, "memory_es.server.mcp.endpoint"
-            )
-            self._endpoint = self._endpoint or module.Endpoint(self._services)
-        return await self._endpoint.answer(caller, scope, receive, send)
+            await _refused(refusal)(scope, receive, send)
+        else:
+            await (self._endpoint or await self._load()).answer(caller, scope, receive, send)
+
+    async def _load(self) -> "Endpoint":
+        """In a thread, so that other requests go on meanwhile."""
+        module = await asyncio.to_thread(importlib.import_module, "memory_es.server.mcp.endpoint")
+        self._endpoint = self._endpoint or module.Endpoint(self._services)
+        return self._endpoint
 
 
 def _placed(caller: Caller, query: dict[str, str]) -> Caller:
