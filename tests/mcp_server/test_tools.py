@@ -53,15 +53,15 @@ async def test_scenes_are_listed_read_and_edited_under_the_version_check(memory)
         assert await host.use("list_scenes") == "No scenes."
         await host.use("create_scene", path=path, content=body, summary="When we ship")
         assert await host.use("list_scenes") == f"Scenes: 1.\n\n- {path} [2030-01-01]: When we ship"
-        assert await host.use("read_scene", path=path) == f"{path}, version 0.\n\n{body}"
+        assert await host.use("read_scene", path=path) == f"{path}, version 1.\n\n{body}"
 
-        edit = {"path": path, "expected_version": 0, "new_text": "Mondays"}
+        edit = {"path": path, "expected_version": 1, "new_text": "Mondays"}
         assert "more than once" in await host.refusal("edit_scene", **edit, old_text="- On")
         assert "does not hold" in await host.refusal("edit_scene", **edit, old_text="Fridays")
-        assert "now version 1" in await host.use("edit_scene", **edit, old_text="Tuesdays")
-        assert "at version 1" in await host.refusal("edit_scene", **edit, old_text="green")
+        assert "now version 2" in await host.use("edit_scene", **edit, old_text="Tuesdays")
+        assert "at version 2" in await host.refusal("edit_scene", **edit, old_text="green")
         assert "expected_version" in await host.refusal("edit_scene", path=path, new_text="x")
-        await host.use("edit_scene", path=path, expected_version=1, new_text="- With a review")
+        await host.use("edit_scene", path=path, expected_version=2, new_text="- With a review")
 
         assert "exists" in await host.refusal("create_scene", path=path, content="")
         assert "list_scenes" in await host.refusal("read_scene", path="missing.md")
@@ -101,16 +101,16 @@ async def test_credentials_are_never_shown_and_survive_an_edit(memory):
             assert PASSWORD not in answer
             assert "MIIE" not in answer
 
-        edit = {"path": "access.md", "expected_version": 0}
+        edit = {"path": "access.md", "expected_version": 1}
         for old, new in [("password: ", "word: "), ("[redacted] on", "on"), ("\n[redacted]", "")]:
             assert "credential" in await host.refusal(
                 "edit_scene", **edit, old_text=old, new_text=new
             )
         line = "password: [redacted] on port"
         await host.use("edit_scene", **edit, old_text=f"{line} 5432", new_text=f"{line} 6432")
-        edit["expected_version"] = 1
+        edit["expected_version"] = 2
         await host.use("edit_scene", **edit, old_text="Ines", new_text="Omar")
-        assert "\n    version 2, " in await host.use("blame", path="access.md", containing="omar")
+        assert "\n    version 3, " in await host.use("blame", path="access.md", containing="omar")
     assert await memory.scenes() == {
         "access.md": ACCESS.replace("5432", "6432").replace("Ines", "Omar")
     }
@@ -122,16 +122,16 @@ async def test_history_and_blame_tell_who_wrote_a_line_and_on_what_grounds(memor
     await memory.generate("l1", "l2")
     (path,) = await memory.scenes()
     async with over_http(memory) as host:
-        await host.use("edit_scene", path=path, expected_version=0, new_text="- Use version 18")
+        await host.use("edit_scene", path=path, expected_version=1, new_text="- Use version 18")
         newest, oldest = (await host.use("history", path=path)).split("\n")
-        assert re.fullmatch(rf"- {path} version 1, 2030-\S+: written by key:admin", newest)
+        assert re.fullmatch(rf"- {path} version 2, 2030-\S+: written by key:admin", newest)
         assert oldest.endswith("created by pipeline")
 
         lines = (await host.use("blame", path=path, containing="NEW service")).split("\n")
         assert lines[-2].endswith("by pipeline")
         assert lines[-1] == f"    from [2030-01-01 user] {told}"
         assert (await host.use("blame", path=path, containing="18")).endswith("by key:admin")
-        assert "Use version 18" not in await host.use("blame", path=path, version=0)
+        assert "Use version 18" not in await host.use("blame", path=path, version=1)
 
         await memory.call("conversation/delete", message_ids=ids)
         blamed = await host.use("blame", path=path, containing="new service")

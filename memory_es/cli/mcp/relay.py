@@ -5,12 +5,16 @@ from contextlib import suppress
 from typing import Any
 
 import httpx2
+from mcp.shared.inbound import encode_header_value
+from mcp.types import CLIENT_CAPABILITIES_META_KEY, PROTOCOL_VERSION_META_KEY
 
 from memory_es.client import config
 from memory_es.client.connection import LOOPBACK, POOL
 from memory_es.domain.errors import Refusal, SetupError, Unavailable
 
 TIMEOUT = httpx2.Timeout(60, connect=config.CONNECT_SECONDS)
+PROTOCOL = "2026-07-28"  # it has no handshake, so a restart of the server goes unnoticed
+_META = {PROTOCOL_VERSION_META_KEY: PROTOCOL, CLIENT_CAPABILITIES_META_KEY: {}}
 
 
 class Relay:
@@ -42,10 +46,12 @@ class Relay:
         return text
 
     async def _ask(self, method: str, params: dict[str, Any]) -> Any:
-        """`/mcp` keeps no sessions, so a request needs no handshake, even after a restart."""
-        message = {"jsonrpc": "2.0", "id": 1, "method": method, "params": params}
+        message = {"jsonrpc": "2.0", "id": 1, "method": method, "params": params | {"_meta": _META}}
+        headers = {"mcp-protocol-version": PROTOCOL, "mcp-method": method}
+        if "name" in params:
+            headers["mcp-name"] = encode_header_value(params["name"])
         try:
-            response = await self._http.post(self._url, json=message)
+            response = await self._http.post(self._url, json=message, headers=headers)
         except httpx2.RequestError as error:
             problem = f"the server at {self._endpoint} does not answer ({error!r}); try again"
             raise Unavailable(problem) from None
