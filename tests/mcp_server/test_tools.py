@@ -20,7 +20,7 @@ async def test_what_is_remembered_is_found_at_once_and_reaches_a_scene(memory, c
         assert await host.use("recall", query="teal") == "Memory holds nothing on this."
         assert await host.use("remember", text=dropped) == "Remembered."
         assert (await host.use("recall", query="teal")).count(dropped) == 1
-        facts = await host.use("search", query="teal", only="facts")
+        facts = await host.use("search", query="teal")
         assert facts == f"Facts:\n- [2030-01-01] {dropped}"
         assert await host.use("remember", text=f" {dropped}\n") == "Memory holds this already."
         await host.use("remember", text="永远不要在周五部署。", kind="rule")

@@ -296,6 +296,13 @@ class MemoryClient(Blocking):
         """
         return self._call('recall', {'query': query, **options})
 
+    def remember(self, text: str, **options: Unpack[t.RememberOptions]) -> t.Remembered:
+        """Store a statement as an atom at once, and as the assistant's message that the atom cites.
+
+        If the user has an atom in the same words, nothing is stored and `created` is false.
+        """
+        return self._call('remember', {'text': text, **options})
+
     def list_reports(self, **options: Unpack[t.ListReportsOptions]) -> t.ReportList:
         """List the reports that `reports/run` offers."""
         return self._call('reports/list', options)
@@ -687,6 +694,13 @@ class AsyncMemoryClient(Asynchronous):
         It spans all sessions, stays within the budget, and is empty if there is nothing to say.
         """
         return await self._call('recall', {'query': query, **options})
+
+    async def remember(self, text: str, **options: Unpack[t.RememberOptions]) -> t.Remembered:
+        """Store a statement as an atom at once, and as the assistant's message that the atom cites.
+
+        If the user has an atom in the same words, nothing is stored and `created` is false.
+        """
+        return await self._call('remember', {'text': text, **options})
 
     async def list_reports(self, **options: Unpack[t.ListReportsOptions]) -> t.ReportList:
         """List the reports that `reports/run` offers."""

@@ -1015,6 +1015,17 @@ class RecalledScene(TypedDict):
     path: str
 
 
+class RememberOptions(WriteOptions, total=False):
+    kind: Literal['fact', 'preference', 'rule', 'event']
+    """Default: fact."""
+
+
+class Remembered(TypedDict):
+    atom_id: str
+    content: str
+    created: bool
+
+
 class ListReportsOptions(TypedDict, total=False): ...
 
 

@@ -51,22 +51,28 @@ async def search(call: Call, request: Search) -> str:
     Returns matching facts, scene lines and past messages, best first, with dates and scene paths.
     For general background, use recall.
     """
-    parts = {"facts": _facts, "scenes": _scenes, "messages": _messages}
-    sections = [
-        "\n".join([f"{name.capitalize()}:", *lines])
-        for name, find in parts.items()
-        if request.only in (None, name) and (lines := await find(call, request))
-    ]
-    return "\n\n".join(sections) or "Nothing in memory matches. Try other or fewer words."
+    facts = await _facts(call, request) if request.only in (None, "facts") else {}
+    scenes = await _scenes(call, request) if request.only in (None, "scenes") else []
+    messages = await _messages(call, request) if request.only in (None, "messages") else {}
+    sections = {
+        "Facts:": [f"- [{label}] {text}" for text, label in facts.items()],
+        "Scenes:": scenes,
+        "Messages:": [
+            f"- [{label}] {text}" for text, label in messages.items() if text not in facts
+        ],
+    }
+    found = ["\n".join([heading, *lines]) for heading, lines in sections.items() if lines]
+    return "\n\n".join(found) or "Nothing in memory matches. Try other or fewer words."
 
 
-async def _facts(call: Call, request: Search) -> list[str]:
+async def _facts(call: Call, request: Search) -> dict[str, str]:
+    """Each hit's text, with its label."""
     asked = searching.SearchAtoms.model_validate(request.model_dump(include=_SHARED))
     terms = query_terms(request.query)
-    return [
-        f"- [{hit['updated_at'][:10]}] {quote(hit['content'], terms)}"
+    return {
+        quote(hit["content"], terms): hit["updated_at"][:10]
         for hit in (await searching.search_atoms(call, asked))["items"]
-    ]
+    }
 
 
 async def _scenes(call: Call, request: Search) -> list[str]:
@@ -81,14 +87,14 @@ async def _scenes(call: Call, request: Search) -> list[str]:
     return found
 
 
-async def _messages(call: Call, request: Search) -> list[str]:
+async def _messages(call: Call, request: Search) -> dict[str, str]:
     asked = searching.SearchMessages.model_validate(request.model_dump(include=_SHARED))
     terms = query_terms(request.query)
-    return [
-        f"- [{hit['timestamp'][:10]} {hit['role']}] {text}"
+    return {
+        text: f"{hit['timestamp'][:10]} {hit['role']}"
         for hit in (await searching.search_messages(call, asked))["messages"]
         if (text := quote_message(hit["content"], terms))
-    ]
+    }
 
 
 @tool(

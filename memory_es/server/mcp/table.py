@@ -49,10 +49,10 @@ class Tool:
 
 
 def _plain(schema: Json) -> Json:
-    """Optional, not nullable: some providers refuse a union in a tool's schema."""
+    """Without unions and rare keywords, since models' providers take only part of JSON Schema."""
     if "anyOf" in schema:
         (schema,) = (option for option in schema["anyOf"] if option != {"type": "null"})
-    return {key: value for key, value in schema.items() if key != "title"}
+    return {key: value for key, value in schema.items() if key not in ("title", "exclusiveMaximum")}
 
 
 TOOLS: dict[str, Tool] = {}

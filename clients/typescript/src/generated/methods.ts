@@ -273,6 +273,10 @@ export class MemoryClient extends Connection {
   recall(query: string, options: t.RecallOptions & CallOptions = {}): Promise<t.Recalled> {
     return this.call("recall", { ...options, query });
   }
+  /** Store a statement as an atom at once, and as the assistant's message that the atom cites. If the user has an atom in the same words, nothing is stored and `created` is false. */
+  remember(text: string, options: t.RememberOptions & CallOptions = {}): Promise<t.Remembered> {
+    return this.call("remember", { ...options, text });
+  }
   /** List the reports that `reports/run` offers. */
   listReports(options: t.ListReportsOptions & CallOptions = {}): Promise<t.ReportList> {
     return this.call("reports/list", options);

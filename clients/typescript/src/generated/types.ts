@@ -1006,6 +1006,17 @@ export interface RecalledScene {
   path: string;
 }
 
+export interface RememberOptions extends WriteOptions {
+  /** Default: fact. */
+  kind?: "fact" | "preference" | "rule" | "event";
+}
+
+export interface Remembered {
+  atomId: string;
+  content: string;
+  created: boolean;
+}
+
 export interface ListReportsOptions {
 }
 
