@@ -5,6 +5,7 @@ from typing import Annotated, Literal
 from pydantic import Field
 
 from memory_es.domain.masking import MASK, mask
+from memory_es.domain.scenes import Scene
 from memory_es.operations import search as searching
 from memory_es.operations.call import Call
 from memory_es.operations.fields import NUMERIC, InProfile
@@ -12,8 +13,8 @@ from memory_es.operations.recall import Recall
 from memory_es.operations.recall import recall as recall_context
 from memory_es.operations.remember import Remember
 from memory_es.operations.remember import remember as remember_statement
-from memory_es.search.passages import matching
-from memory_es.search.terms import query_terms
+from memory_es.search.passages import going_through, matching
+from memory_es.search.terms import Term
 from memory_es.server.mcp.answers import quote, quote_message
 from memory_es.server.mcp.table import tool
 
@@ -68,7 +69,7 @@ async def search(call: Call, request: Search) -> str:
 async def _facts(call: Call, request: Search) -> dict[str, str]:
     """Each hit's text, with its label."""
     asked = searching.SearchAtoms.model_validate(request.model_dump(include=_SHARED))
-    terms = query_terms(request.query)
+    terms = asked.question.terms
     return {
         quote(hit["content"], terms): hit["updated_at"][:10]
         for hit in (await searching.search_atoms(call, asked))["items"]
@@ -77,19 +78,22 @@ async def _facts(call: Call, request: Search) -> dict[str, str]:
 
 async def _scenes(call: Call, request: Search) -> list[str]:
     """The lines are chosen from the masked body, since a private key spans lines."""
-    ranked = await call.services.search.scenes(call.head, await call.shelf(), request.query)
-    terms, found = query_terms(request.query), []
-    for scene in await call.shelves.scenes([entry for entry, _ in ranked[: request.limit]]):
-        entry, lines = scene.entry, mask(scene.body).split("\n")
-        best = sorted(matching(lines, terms)[: searching.LINES_PER_SCENE])
-        found.append(f"- {mask(entry.path)}: {quote(entry.summary.text or entry.title)}")
-        found += [f"    {quote(lines[position], terms)}" for position in best]
-    return found
+    question = request.question
+    ranked = await call.services.search.scenes(call.head, await call.shelf(), question)
+    scenes = await call.shelves.scenes([entry for entry, _ in ranked[: request.limit]])
+    return await going_through(scenes, lambda: [_scene_hit(s, question.terms) for s in scenes])
+
+
+def _scene_hit(scene: Scene, terms: list[Term]) -> str:
+    entry, lines = scene.entry, mask(scene.body).split("\n")
+    best = sorted(matching(lines, terms)[: searching.LINES_PER_SCENE])
+    heading = f"- {mask(entry.path)}: {quote(entry.summary.text or entry.title)}"
+    return "\n    ".join([heading, *(quote(lines[position], terms) for position in best)])
 
 
 async def _messages(call: Call, request: Search) -> dict[str, str]:
     asked = searching.SearchMessages.model_validate(request.model_dump(include=_SHARED))
-    terms = query_terms(request.query)
+    terms = asked.question.terms
     return {
         text: f"{hit['timestamp'][:10]} {hit['role']}"
         for hit in (await searching.search_messages(call, asked))["messages"]

@@ -9,6 +9,7 @@ from memory_es.operations.call import Call
 from memory_es.operations.dispatch import Caller, perform
 from memory_es.operations.fields import Document, InProfile, ScenePath, Version
 from memory_es.operations.table import OPERATIONS
+from memory_es.search.passages import going_through
 from memory_es.server.mcp.answers import OFFSET, InPages, quote
 from memory_es.server.mcp.masked import Masked
 from memory_es.server.mcp.table import tool
@@ -50,7 +51,8 @@ async def read_scene(call: Call, request: ReadScene) -> str:
     follows after an empty line.
     """
     scene = await _scene(call, request.path)
-    return request.page(f"{mask(request.path)}, version {scene.entry.version}.", mask(scene.body))
+    body = await going_through([scene], lambda: mask(scene.body))
+    return request.page(f"{mask(request.path)}, version {scene.entry.version}.", body)
 
 
 @tool(
@@ -91,9 +93,11 @@ async def edit_scene(call: Call, request: EditScene) -> str:
     scene = await _scene(call, request.path)
     if (version := scene.entry.version) != request.expected_version:
         raise Conflict(f"expected_version: the scene is at version {version}; read it again")
+    old, new = request.old_text, request.new_text
+    body = await going_through([scene], lambda: Masked(scene.body).edited(old, new))
     fields = {
         "path": request.path,
-        "content": _NO_HEADER + Masked(scene.body).edited(request.old_text, request.new_text),
+        "content": _NO_HEADER + body,
         "expected_version": version,
         **request.model_dump(include={"team_id", "agent_id", "user_id"}),
     }
