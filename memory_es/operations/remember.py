@@ -9,7 +9,7 @@ from typing_extensions import TypedDict
 from memory_es.domain import atoms, messages
 from memory_es.domain.atoms import Atom
 from memory_es.domain.events import AtomsWritten
-from memory_es.domain.masking import mask
+from memory_es.domain.masking import MASK, mask
 from memory_es.domain.messages import NewMessage
 from memory_es.domain.text import one_line
 from memory_es.domain.times import epoch_ms
@@ -52,8 +52,8 @@ class Remember(Writing):
 
 class Remembered(TypedDict):
     atom_id: str
-    content: str
     created: bool
+    redacted: bool  # a credential is masked in the atom
 
 
 @operation("remember", "write")
@@ -92,4 +92,4 @@ async def remember(call: Call, request: Remember) -> Remembered:
 
     events = [recorded.event for recorded in await call.write(decide)]
     new = [event.atoms[0].id for event in events if isinstance(event, AtomsWritten)]
-    return {"atom_id": (new or known)[0], "content": content, "created": bool(new)}
+    return {"atom_id": (new or known)[0], "created": bool(new), "redacted": MASK in content}

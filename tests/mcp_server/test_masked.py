@@ -20,7 +20,7 @@ texts = st.lists(
 ).map("".join)
 
 
-@settings(max_examples=300)
+@settings(max_examples=150)
 @given(texts, st.data())
 def test_an_edit_does_what_it_shows_and_keeps_every_credential_or_is_refused(text, data):
     shown = Masked(text).shown

@@ -117,6 +117,6 @@ async def remember(call: Call, request: Remember) -> str:
     kept = await remember_statement(call, request)
     if not kept["created"]:
         return "Memory holds this already."
-    if MASK in kept["content"]:
-        return f"Remembered, without the credential: {kept['content']}"
+    if kept["redacted"]:
+        return f"Remembered, with {MASK} in place of the credential."
     return "Remembered."
