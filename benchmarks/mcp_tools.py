@@ -31,7 +31,7 @@ def words(count):
 CASES = {
     "read_scene": ("scenario/read", lambda: {"path": "notes.md"}),
     "recall": ("recall", lambda: {"query": words(4)}),
-    "remember": ("remember", lambda: {"text": f"{words(10)} {next(serial)}"}),
+    "remember": ("remember", lambda: {"content": f"{words(10)} {next(serial)}"}),
 }
 
 

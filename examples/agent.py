@@ -26,7 +26,7 @@ async def use(memory: Client, tool: str, /, **arguments: object) -> str:
 async def without_a_model(memory: Client, said: str) -> str:
     if said.endswith(("?", "？")):
         return await use(memory, "recall", query=said)
-    return await use(memory, "remember", text=said)
+    return await use(memory, "remember", content=said)
 
 
 async def with_a_model(memory: Client, said: str, model: str) -> str:

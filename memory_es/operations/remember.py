@@ -44,7 +44,7 @@ def _not_blank(text: str) -> str:
 class Remember(Writing):
     model_config = STRICT
 
-    text: Annotated[
+    content: Annotated[
         str, Field(max_length=MAX_STATEMENT_CHARS), STORABLE, AfterValidator(_not_blank)
     ]
     kind: Kind = "fact"
@@ -62,7 +62,7 @@ async def remember(call: Call, request: Remember) -> Remembered:
 
     If the user has an atom in the same words, nothing is stored and `created` is false.
     """
-    content, message_id = one_line(mask(request.text)), new_message_id()
+    content, message_id = one_line(mask(request.content)), new_message_id()
     similar = await similar_atoms(call.store, call.head, call.user, content, COMPARED_ATOMS)
     known = [atom.id for atom in similar if atom.content == content]
     session, task = request.session_id or SESSION, request.task_id or ""
@@ -86,7 +86,7 @@ async def remember(call: Call, request: Remember) -> Remembered:
             created_at=change.now,
             updated_at=change.now,
         )
-        said = NewMessage(message_id, "assistant", request.text)
+        said = NewMessage(message_id, "assistant", request.content)
         messages.add(change, call.user, session, task, [said])
         atoms.write(change, [atom])
 

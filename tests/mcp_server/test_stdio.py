@@ -35,13 +35,13 @@ async def test_it_stands_in_for_a_server_and_makes_way_for_one(installation, sta
             return (await host.use("recall", query="heron")).count("] Heron")
 
         assert len(await host.tools()) == 9
-        await host.use("remember", text="Releases are named after birds.")
+        await host.use("remember", content="Releases are named after birds.")
         async with asyncio.timeout(PATIENCE):  # `memory` runs nothing by itself
             while "birds" not in await host.use("search", query="birds", only="scenes"):
                 await asyncio.sleep(0.02)
 
-        await host.use("remember", text="Heron ships in May.")
-        await host.use("remember", text="Heron needs a new logo.")
+        await host.use("remember", content="Heron ships in May.")
+        await host.use("remember", content="Heron needs a new logo.")
         assert await facts_recalled() == 2
         with neighbour.announce(memory.services.data_dir, memory.url, database_url):
             assert await facts_recalled() == 1  # by the server's settings
@@ -57,7 +57,7 @@ async def test_it_acts_for_a_remote_server_within_the_key(installation, memory):
     async with over_stdio(installation, "--agent", "builder", **remote) as host:
         assert "remember" not in await host.tools()
         assert "kestrel" in await host.use("recall", query="launch")
-        assert "lacks the write" in await host.refusal("remember", text="It is heron now.")
+        assert "lacks the write" in await host.refusal("remember", content="It is heron now.")
         await memory.call("keys/revoke", id=issued["id"])
         assert "revoked" in await host.refusal("recall", query="launch")
         with pytest.raises(MCPError, match="revoked"):

@@ -18,15 +18,15 @@ async def test_what_is_remembered_is_found_at_once_and_reaches_a_scene(memory, c
 
     async with over_http(memory) as host:
         assert await host.use("recall", query="teal") == "Memory holds nothing on this."
-        assert await host.use("remember", text=dropped) == "Remembered."
+        assert await host.use("remember", content=dropped) == "Remembered."
         assert (await host.use("recall", query="teal")).count(dropped) == 1
         facts = await host.use("search", query="teal")
         assert facts == f"Facts:\n- [2030-01-01] {dropped}"
-        assert await host.use("remember", text=f" {dropped}\n") == "Memory holds this already."
-        await host.use("remember", text="永远不要在周五部署。", kind="rule")
+        assert await host.use("remember", content=f" {dropped}\n") == "Memory holds this already."
+        await host.use("remember", content="永远不要在周五部署。", kind="rule")
         assert "周五" in await host.use("search", query="部署")
-        assert "text: must not be blank" in await host.refusal("remember", text=" ")
-        assert "1000" in await host.refusal("remember", text="a" * 1001)
+        assert "content: must not be blank" in await host.refusal("remember", content=" ")
+        assert "1000" in await host.refusal("remember", content="a" * 1001)
 
         clock.advance(700)
         await memory.settle()
@@ -39,12 +39,12 @@ async def test_what_is_remembered_is_found_at_once_and_reaches_a_scene(memory, c
 
 
 async def test_a_retried_remember_gets_its_first_answer(memory):
-    asked = {"text": "The office is in Porto.", "idempotency_key": "once"}
+    asked = {"content": "The office is in Porto.", "idempotency_key": "once"}
     first = await memory.call("remember", **asked)
     assert first["created"]
     assert await memory.call("remember", **asked) == first
-    assert await memory.call("remember", text=asked["text"]) == first | {"created": False}
-    assert (await memory.but(user_id="ines").call("remember", text=asked["text"]))["created"]
+    assert await memory.call("remember", content=asked["content"]) == first | {"created": False}
+    assert (await memory.but(user_id="ines").call("remember", content=asked["content"]))["created"]
 
 
 async def test_scenes_are_listed_read_and_edited_under_the_version_check(memory):
@@ -89,7 +89,7 @@ async def test_credentials_are_never_shown_and_survive_an_edit(memory):
     await memory.call("scenario/create", path="access.md", content=ACCESS, summary=summary)
     async with over_http(memory) as host:
         answers = [
-            await host.use("remember", text=f"For osprey the password is {PASSWORD}"),
+            await host.use("remember", content=f"For osprey the password is {PASSWORD}"),
             await host.use("recall", query="osprey"),
             await host.use("search", query="osprey"),
             await host.use("list_scenes"),

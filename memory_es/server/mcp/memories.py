@@ -104,7 +104,7 @@ async def _messages(call: Call, request: Search) -> dict[str, str]:
 @tool(
     "remember",
     effect="adds",
-    text="One statement that is clear without this conversation: name people and things, and "
+    content="One statement that is clear without this conversation: name people and things, and "
     "write dates in full.",
     kind="preference: who the user is or what they like. rule: how to behave from now on. "
     "event: something that happened or is planned. fact: anything else.",
