@@ -296,12 +296,12 @@ class MemoryClient(Blocking):
         """
         return self._call('recall', {'query': query, **options})
 
-    def remember(self, text: str, **options: Unpack[t.RememberOptions]) -> t.Remembered:
+    def remember(self, content: str, **options: Unpack[t.RememberOptions]) -> t.Remembered:
         """Store a statement as an atom at once, and as the assistant's message that the atom cites.
 
         If the user has an atom in the same words, nothing is stored and `created` is false.
         """
-        return self._call('remember', {'text': text, **options})
+        return self._call('remember', {'content': content, **options})
 
     def list_reports(self, **options: Unpack[t.ListReportsOptions]) -> t.ReportList:
         """List the reports that `reports/run` offers."""
@@ -695,12 +695,12 @@ class AsyncMemoryClient(Asynchronous):
         """
         return await self._call('recall', {'query': query, **options})
 
-    async def remember(self, text: str, **options: Unpack[t.RememberOptions]) -> t.Remembered:
+    async def remember(self, content: str, **options: Unpack[t.RememberOptions]) -> t.Remembered:
         """Store a statement as an atom at once, and as the assistant's message that the atom cites.
 
         If the user has an atom in the same words, nothing is stored and `created` is false.
         """
-        return await self._call('remember', {'text': text, **options})
+        return await self._call('remember', {'content': content, **options})
 
     async def list_reports(self, **options: Unpack[t.ListReportsOptions]) -> t.ReportList:
         """List the reports that `reports/run` offers."""

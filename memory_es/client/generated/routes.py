@@ -59,7 +59,7 @@ ROUTES = {
     'memory-prompt/update': Route('/v3/memory-prompt/update', 'idempotency_key memory_prompt_id name prompt', 'with_key', False, True, None),
     'pipeline/status': Route('/v3/pipeline/status', '', 'always', False, True, None),
     'recall': Route('/v3/recall', 'team_id agent_id user_id session_id task_id as_of query budget_chars layers limit', 'always', False, True, None),
-    'remember': Route('/v3/remember', 'team_id agent_id user_id session_id task_id idempotency_key text kind', 'with_key', False, True, None),
+    'remember': Route('/v3/remember', 'team_id agent_id user_id session_id task_id idempotency_key content kind', 'with_key', False, True, None),
     'reports/list': Route('/v3/reports/list', '', 'always', False, True, None),
     'reports/run': Route('/v3/reports/run', 'name team_id agent_id user_id days limit input_price output_price', 'always', False, True, None),
     'runs/diff': Route('/v3/runs/diff', 'team_id agent_id user_id session_id task_id run_id', 'always', False, True, None),

@@ -1022,8 +1022,8 @@ class RememberOptions(WriteOptions, total=False):
 
 class Remembered(TypedDict):
     atom_id: str
-    content: str
     created: bool
+    redacted: bool
 
 
 class ListReportsOptions(TypedDict, total=False): ...

@@ -274,8 +274,8 @@ export class MemoryClient extends Connection {
     return this.call("recall", { ...options, query });
   }
   /** Store a statement as an atom at once, and as the assistant's message that the atom cites. If the user has an atom in the same words, nothing is stored and `created` is false. */
-  remember(text: string, options: t.RememberOptions & CallOptions = {}): Promise<t.Remembered> {
-    return this.call("remember", { ...options, text });
+  remember(content: string, options: t.RememberOptions & CallOptions = {}): Promise<t.Remembered> {
+    return this.call("remember", { ...options, content });
   }
   /** List the reports that `reports/run` offers. */
   listReports(options: t.ListReportsOptions & CallOptions = {}): Promise<t.ReportList> {

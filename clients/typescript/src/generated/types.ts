@@ -1013,8 +1013,8 @@ export interface RememberOptions extends WriteOptions {
 
 export interface Remembered {
   atomId: string;
-  content: string;
   created: boolean;
+  redacted: boolean;
 }
 
 export interface ListReportsOptions {
