@@ -52,7 +52,7 @@ async def open_program(
         await db.open()
         stack.push_async_callback(db.close)
         store = Store(db, project, clock)
-        stack.push_async_callback(store.writer.close)
+        stack.push_async_callback(store.close)
         await store.log_rules(Origin("settings", "start"), settings.rules, replace=sets_rules)
 
         secrets = [data_dir.admin_key()]

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import AsyncIterator, Iterable, Mapping
-from contextlib import asynccontextmanager
+from contextlib import AsyncExitStack, asynccontextmanager
 from functools import cache
 from importlib.resources import files
 from typing import Any, Protocol
@@ -129,6 +129,28 @@ class Database:
             except psycopg.OperationalError as error:
                 cause = error
         raise away() from cause
+
+
+class Line:
+    """A connection that one task keeps, so that it neither waits for the pool nor pays for it."""
+
+    def __init__(self, db: Database) -> None:
+        self._db, self._held = db, AsyncExitStack()
+        self._connection: Connection | None = None
+
+    async def fetch(self, query: str, params: Params | None = None) -> list[Any]:
+        self._connection = self._connection or await self._held.enter_async_context(
+            self._db.connect()
+        )
+        try:
+            return await self._connection.fetch(query, params)
+        except psycopg.OperationalError:
+            await self.close()
+            return await self._db.fetch(query, params)
+
+    async def close(self) -> None:
+        self._connection = None
+        await self._held.aclose()
 
 
 _IN_TRANSACTION = (psycopg.pq.TransactionStatus.INTRANS, psycopg.pq.TransactionStatus.INERROR)

@@ -11,7 +11,7 @@ from memory_es.domain.profile import SYSTEM, Profile
 from memory_es.domain.state import State
 from memory_es.domain.system import System
 from memory_es.store import log
-from memory_es.store.database import Database, Reader, array, away, sql
+from memory_es.store.database import Database, Line, Reader, array, away, sql
 
 PAGE = 500
 STALL_SECONDS = 5
@@ -66,7 +66,7 @@ class Heads:
 
     def __init__(self, db: Database) -> None:
         self.system = System()  # as fresh as the head last returned
-        self._db = db
+        self._db = Line(db)
         self._waiting: list[tuple[Profile, asyncio.Future[Head]]] = []
         self._task: asyncio.Task[None] | None = None
         self._stalled = False
@@ -78,6 +78,12 @@ class Heads:
         self._waiting.append((profile, future))
         self._task = self._task or asyncio.create_task(self._serve())
         return future
+
+    async def close(self) -> None:
+        if self._task:
+            self._task.cancel()
+            await asyncio.wait([self._task])
+        await self._db.close()
 
     async def _serve(self) -> None:
         while self._waiting:

@@ -26,6 +26,10 @@ class Store:
         self.writer = Writer(db, self.cache, project, clock)
         self.write = self.writer.write
 
+    async def close(self) -> None:
+        await self.writer.close()
+        await self.heads.close()
+
     @property
     def system(self) -> System:
         return self.heads.system

@@ -1,8 +1,9 @@
 -- name: heads
+-- The subquery hides the array's length. Otherwise the statement is planned anew for every call.
 SELECT s.profile_id, s.instance, s.team, s.agent, s.personal, s.number, s.generation,
        (SELECT p.state::text FROM derived.profiles p WHERE p.profile_id = s.profile_id)
 FROM log.streams s
-WHERE s.profile_id = ANY (%(ids)s::uuid[]) AND s.number > 0;
+WHERE s.profile_id = ANY ((SELECT %(ids)s::uuid[])::uuid[]) AND s.number > 0;
 
 -- name: all_heads
 SELECT s.profile_id, s.instance, s.team, s.agent, s.personal, s.number, s.generation,
@@ -32,7 +33,8 @@ ORDER BY number {order}
 LIMIT %(limit)s;
 
 -- name: texts
-SELECT id, body FROM log.texts WHERE profile_id = %(profile)s AND id = ANY (%(ids)s::bigint[]);
+SELECT id, body FROM log.texts
+WHERE profile_id = %(profile)s AND id = ANY ((SELECT %(ids)s::bigint[])::bigint[]);
 
 -- name: erase_texts
 DELETE FROM log.texts WHERE profile_id = %(profile)s AND id = ANY (%(ids)s::bigint[]);
