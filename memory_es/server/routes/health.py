@@ -4,11 +4,13 @@ from starlette.routing import Route
 
 from memory_es.operations.services import Services
 from memory_es.operations.status import health
+from memory_es.server.proxy import proxy_counts
 
 
 def routes(services: Services) -> list[Route]:
     async def answer(_: Request) -> Response:
         state = await health(services)
+        state["services"]["proxy"] = proxy_counts(services.store)
         return JSONResponse(state, 200 if state["stores"]["database"] else 503)
 
     return [Route("/health", answer)]
