@@ -7,52 +7,75 @@ times the messages, revisions and atom versions. No answer comes from the cache 
 """
 
 import argparse
+import asyncio
 import itertools
 import statistics
 import tempfile
 import time
-from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Awaitable, Callable
 from pathlib import Path
 
+from memory_es.datadir import DataDir
+from memory_es.domain.keys import ADMIN
+from memory_es.operations.dispatch import Caller, new_request_id, perform
+from memory_es.operations.services import Services
+from memory_es.operations.table import OPERATIONS
+from memory_es.program import open_program
+from memory_es.settings import Settings
 from tests.support.process import Installation, Server
 
 ROUNDS = 200
-WRITERS = 16
+BATCH = 200
 LIMIT = 3  # how many times dearer the long log may be
-NEVER = 10**7
 FACTS = [f"I prefer PostgreSQL replica number {n} for the billing database." for n in range(20)]
 
 
-class Subject:
-    """A profile whose events are half messages, 40% edits of one scene and 10% of one atom."""
+async def fill(services: Services, team: str, events: int) -> None:
+    """Of the events, 70% add a message, 27% edit one scene and 3% correct one of its atoms."""
 
+    async def call(route: str, /, **fields: object) -> dict:
+        caller = Caller(ADMIN, new_request_id(), "default", {"team_id": team})
+        return await perform(services, OPERATIONS[route], caller, fields)
+
+    def write(n: int) -> Awaitable[dict]:
+        if n % 100 < 70:
+            said = [{"role": "user", "content": f"Message {n}"}]
+            return call("conversation/add", messages=said, session_id=f"temp:{n % 50}")
+        if n % 100 < 97:
+            return call("scenario/write", path=path, content=f"{body}\nChecked {n} times")
+        return call("atomic/update", id=atom, content=f"I prefer replica {n}.")
+
+    await call("conversation/add", messages=[{"role": "user", "content": f} for f in FACTS])
+    for layer in ("l1", "l2", "l3"):
+        await call(f"{layer}/generate")
+    path = (await call("scenario/ls"))["entries"][0]["path"]
+    atom = (await call("atomic/query"))["items"][0]["id"]
+    body = (await call("scenario/read", path=path))["content"]
+    numbers = range((await call("events/list", limit=1))["head"], events)
+    for start in range(0, len(numbers), BATCH):
+        await asyncio.gather(*map(write, numbers[start : start + BATCH]))
+
+
+async def fill_all(data_dir: Path, sizes: list[int]) -> None:
+    program = open_program(Settings(), DataDir(data_dir), background=False, sets_rules=True)
+    async with program as services:
+        for size in sizes:
+            await fill(services, f"events-{size}", size)
+
+
+class Subject:
     def __init__(self, server: Server, events: int) -> None:
-        self._server, self._team = server, f"events-{events}"
-        self.message = server.say(*FACTS, team_id=self._team)[0]
-        for layer in ("l1", "l2", "l3"):
-            self.call(f"{layer}/generate")
+        self._server, self._team, self._turn = server, f"events-{events}", itertools.count()
+        atoms = self.call("atomic/query")["items"]
+        self.atom, self.message = atoms[0]["id"], atoms[-1]["source_message_ids"][0]
         self.path = self.call("scenario/ls")["entries"][0]["path"]
-        self.atom = self.call("atomic/query")["items"][0]["id"]
-        self._body = self.call("scenario/read", path=self.path)["content"]
-        with ThreadPoolExecutor(WRITERS) as pool:
-            list(pool.map(self._write, range(events - self.call("events/list", limit=1)["head"])))
         self.head = self.call("events/list", limit=1)["head"]
-        self._turn = itertools.count()
 
     def call(self, route: str, /, **fields: object) -> dict:
         return self._server.call(route, team_id=self._team, **fields)
 
     def some_event(self) -> int:
         return 100 + next(self._turn) * 7919 % (self.head - 100)
-
-    def _write(self, n: int) -> None:
-        if n % 10 < 5:
-            self._server.say(f"Message {n}", team_id=self._team, session_id=f"temp:{n % 50}")
-        elif n % 10 < 9:
-            self.call("scenario/write", path=self.path, content=f"{self._body}\nChecked {n} times")
-        else:
-            self.call("atomic/update", id=self.atom, content=f"I prefer replica {n}.")
 
 
 QUESTIONS: dict[str, Callable[[Subject], object]] = {
@@ -61,7 +84,7 @@ QUESTIONS: dict[str, Callable[[Subject], object]] = {
     "blame as_of": lambda s: s.call("scenario/blame", path=s.path, as_of=s.some_event()),
     "read as_of": lambda s: s.call("scenario/read", path=s.path, as_of=s.some_event()),
     "diff": lambda s: s.call("scenario/diff", path=s.path, from_as_of=s.some_event()),
-    "atom history": lambda s: s.call("atomic/history", id=s.atom, limit=50),
+    "atom history": lambda s: s.call("atomic/history", id=s.atom, limit=20),
     "trace": lambda s: s.call("conversation/trace", id=s.message),
     "log of a scene": lambda s: s.call("events/list", path=s.path, newest=True, limit=50),
 }
@@ -80,9 +103,8 @@ def main() -> None:
     with tempfile.TemporaryDirectory(dir="/tmp") as folder:
         Path(folder).chmod(0o711)
         with Installation(Path(folder, "data")) as installation:
-            installation.configure(
-                {"pipeline": {"l2DelayAfterL1Seconds": NEVER, "l2MaxIntervalSeconds": NEVER}}
-            )
+            asyncio.run(fill_all(installation.data_dir, sizes))
+            installation.configure({"extraction": {"enabled": False}})
             server, ratios = installation.serve(), []
             subjects = [Subject(server, size) for size in sizes]
             print(f"{'median ms':16}", *(f"{subject.head:>9,}" for subject in subjects), "  ratio")

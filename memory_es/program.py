@@ -5,6 +5,7 @@ from collections.abc import AsyncIterator
 from contextlib import AbstractContextManager, AsyncExitStack, asynccontextmanager
 from datetime import UTC, datetime
 
+from memory_es.audit.retention import keep_sweeping
 from memory_es.datadir import DataDir
 from memory_es.domain import keys
 from memory_es.files.mirror import Mirror
@@ -91,6 +92,7 @@ async def _in_background(
     services.tasks.spawn(follower.run(recover))
     services.tasks.spawn(services.mirror.run())
     services.tasks.spawn(services.search.run())
+    services.tasks.spawn(keep_sweeping(services.store, services.settings))
     try:
         yield
     finally:

@@ -137,12 +137,11 @@ class Tracer:
         return [_line(block, origins.get(block.text_id), atoms) for block in blocks]
 
     async def _atoms(self, ids: Iterable[str]) -> dict[str, SourceAtom]:
-        first, last, worded = dict[str, AtomRow](), dict[str, AtomRow](), dict[str, AtomRow]()
-        for row in await self._find.atoms(user=self._key.user, ids=list(ids)):
-            first.setdefault(row.id, row)
-            last[row.id] = row
-            if row.content:
-                worded[row.id] = row
+        wanted = list(ids)
+        first = {row.id: row for row in await self._find.versions(wanted, 1, newest=False)}
+        rows = [row for row in await self._find.versions(wanted, 2) if self._key.sees(row.user)]
+        last = {row.id: row for row in rows}
+        worded = {row.id: row for row in rows if row.content}  # no removal follows another
         texts = await log.texts(*self._place, (row.content for row in worded.values()))
         origins = await history.origins(*self._place, {row.number for row in first.values()})
         return {

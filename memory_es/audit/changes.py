@@ -114,7 +114,7 @@ async def apply(change: Change, changes: Changes) -> None:
         await queue.update(change, "l1", waiting=await _passed_over(change, restored))
     atoms.remove(change, (old for old, new in changes.atoms if old and not new))
     if written := {new.id: new for _, new in changes.atoms if new}:
-        rows = await Provenance(change.db, change.head.profile).atoms(ids=written)
+        rows = await Provenance(change.db, change.head.profile).versions(written, 1)
         last = {row.id: row.version for row in rows}
         now = change.now
         atoms.write(

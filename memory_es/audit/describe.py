@@ -6,6 +6,7 @@ from functools import cache
 from typing import Any, get_type_hints
 
 import msgspec
+from msgspec.structs import replace
 from typing_extensions import TypedDict
 
 from memory_es.domain import events as e
@@ -50,14 +51,18 @@ async def describe(
 def _as_seen_by(key: Key, event: e.Event) -> e.Event | None:
     if key.user is None:
         return event
-    if isinstance(event, e.RunCompleted):
-        own = tuple(progress for progress in event.sessions if key.sees(progress.user))
-        return msgspec.structs.replace(event, inputs=(), sessions=own)
-    if isinstance(event, e.DocumentWritten):
-        blocks = tuple(msgspec.structs.replace(block, atoms=()) for block in event.blocks)
-        return msgspec.structs.replace(event, blocks=blocks)
-    if isinstance(event, e.BlocksRetired):
-        return msgspec.structs.replace(event, atoms=())
+    match event:  # these name messages and atoms of all users
+        case e.RunCompleted():
+            own = tuple(progress for progress in event.sessions if key.sees(progress.user))
+            return replace(event, inputs=(), sessions=own, suspects=None)
+        case e.RunFailed():
+            return replace(event, inputs=(), suspects=None)
+        case e.QueueChanged():
+            return replace(event, items=())
+        case e.DocumentWritten():
+            return replace(event, blocks=tuple(replace(b, atoms=()) for b in event.blocks))
+        case e.BlocksRetired():
+            return replace(event, atoms=())
     return event if key.sees(getattr(event, "user", key.user)) else None
 
 

@@ -44,17 +44,17 @@ class Past:
         start = (await history.origins(*self._place, [number]))[number].commit_start
         return await self.scene_at(scene.entry, start - 1)
 
-    async def atom_rows(self, key: Key, id: str) -> list[AtomRow]:
-        """One row for each version, oldest first. For a bound key, other users have none."""
-        if not (rows := await Provenance(*self._place).atoms(user=key.user, ids=[id])):
-            raise NotFound("id: there is no such atom")
-        return rows
+    async def newest_atom_row(self, key: Key, id: str) -> AtomRow:
+        """For a bound key, other users have no atoms."""
+        for row in await Provenance(*self._place).versions([id], 1):
+            if key.sees(row.user):
+                return row
+        raise NotFound("id: there is no such atom")
+
+    async def atom_version(self, id: str, version: int, field: str = "version") -> AtomRow:
+        for row in await Provenance(*self._place).atoms(ids=[id], version=version):
+            return row
+        raise NotFound(f"{field}: there is no version {version}")
 
     async def atom_at(self, id: str, number: int) -> Atom | None:
         return next(iter(await atoms.among(*self._place, number, [id])), None)
-
-
-def atom_version(rows: list[AtomRow], version: int, field: str = "version") -> AtomRow:
-    if row := next((row for row in rows if row.version == version), None):
-        return row
-    raise NotFound(f"{field}: there is no version {version}")

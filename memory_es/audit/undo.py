@@ -37,7 +37,7 @@ async def _atoms(change: Change, done: Sequence[AtomPair]) -> list[AtomPair]:
     by_id = {atom.id: pair for pair in done for atom in pair if atom}
     place = (change.db, change.head.profile)
     present = {atom.id: atom for atom in await atoms.among(*place, change.head.number, by_id)}
-    last = {r.id: r for r in await Provenance(*place).atoms(ids=by_id)}
+    last = {r.id: r for r in await Provenance(*place).versions(by_id, 1)}
     pairs = []
     for id, (before, after) in by_id.items():
         now, row = present.get(id), last[id]
@@ -105,6 +105,9 @@ async def _check_lines(
                     (wording,) = await find.wordings(text_ids=[found.text_id])
                     what = f"a line of {_name(scene)} was edited since,"
                     raise await conflict(change, what, wording.number)
+                if found not in (block, earlier):
+                    what = f"a line of {_name(scene)} has an older wording again, last written"
+                    raise await conflict(change, what, scene.entry.number)
                 if scene.entry.id != after.entry.id and found == block:
                     what = f"a line has moved to {_name(scene)}, last written"
                     raise await conflict(change, what, scene.entry.number)

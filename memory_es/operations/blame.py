@@ -75,5 +75,5 @@ async def trace_message(call: Call, request: Trace) -> Derived:
 @operation("atomic/trace", "audit")
 async def trace_atom(call: Call, request: Trace) -> Derived:
     """The messages behind an atom, its successors, and every line that ever cited them."""
-    await past(call).atom_rows(call.key, request.id)
+    await past(call).newest_atom_row(call.key, request.id)
     return await _tracer(call).derived([], [request.id])

@@ -8,7 +8,7 @@ from typing_extensions import TypedDict
 from memory_es.audit import changes, diffs
 from memory_es.audit.changes import Changes
 from memory_es.audit.diffs import Diff
-from memory_es.audit.past import Past, atom_version, newest_entry, unless_removed
+from memory_es.audit.past import Past, newest_entry, unless_removed
 from memory_es.domain.errors import NotFound
 from memory_es.domain.events import Recorded
 from memory_es.domain.scenes import PERSONA, Entry, Scene
@@ -135,8 +135,9 @@ async def persona_history(call: Call, request: ListRevisions) -> History:
 @operation("atomic/history", "audit")
 async def atom_history(call: Call, request: ListAtomRevisions) -> AtomHistory:
     """The versions of an atom, newest first. `content` is null for a removal or once erased."""
-    place, every = (call.db, call.profile), await past(call).atom_rows(call.key, request.id)
-    earlier = [row for row in reversed(every) if row.number <= _last(call, request)]
+    await past(call).newest_atom_row(call.key, request.id)
+    place, span = (call.db, call.profile), (request.limit + 1, _last(call, request))
+    earlier = (await Provenance(*place).versions([request.id], *span))[::-1]
     rows = earlier[: request.limit]
     texts = await log.texts(*place, (id for row in rows for id in (row.content, row.background)))
     origins = await history.origins(*place, (row.number for row in rows))
@@ -227,18 +228,19 @@ async def persona_diff(call: Call, request: Compare) -> Diff:
 @operation("atomic/diff", "audit")
 async def atom_diff(call: Call, request: CompareAtom) -> Diff:
     """Compare two versions of an atom, or the atom at two times."""
-    rows = await past(call).atom_rows(call.key, request.id)
+    await past(call).newest_atom_row(call.key, request.id)
 
     async def number_of(side: str) -> int:
         if (version := getattr(request, f"{side}_version")) is not None:
-            return atom_version(rows, version, f"{side}_version").number
+            return (await past(call).atom_version(request.id, version, f"{side}_version")).number
         return await _number(call, request, side)
 
     end = await number_of("to")
     if (request.from_version, request.from_as_of) != (None, None):
         start = await number_of("from")
     else:
-        start = max((row.number for row in rows if row.number <= end), default=1) - 1
+        rows = await Provenance(call.db, call.profile).versions([request.id], 1, end)
+        start = rows[0].number - 1 if rows else 0
     old, new = [await past(call).atom_at(request.id, number) for number in (start, end)]
     return diffs.render(Changes(atoms=[(old, new)] if old != new else []))
 

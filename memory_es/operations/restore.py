@@ -9,7 +9,7 @@ from pydantic import Field, model_validator
 from memory_es.audit import changes, diffs, undo
 from memory_es.audit.changes import Changes
 from memory_es.audit.diffs import Diff
-from memory_es.audit.past import Past, atom_version, newest_entry
+from memory_es.audit.past import Past, newest_entry
 from memory_es.domain import events as e
 from memory_es.domain.errors import Conflict, Forbidden, Invalid, NotFound
 from memory_es.domain.revisions import check_version
@@ -145,14 +145,12 @@ async def restore_atom(call: Call, request: RestoreAtom) -> VersionRestored:
 
     async def plan(change: Change) -> Changes:
         past = _past(change)
-        rows = await past.atom_rows(call.key, request.id)
-        check_version("the atom", rows[-1].version, request.expected_version)
-        if request.version is not None:
-            row = atom_version(rows, request.version)
-        elif rows[-1].content:
+        newest = await past.newest_atom_row(call.key, request.id)
+        check_version("the atom", newest.version, request.expected_version)
+        if request.version is None and newest.content:
             raise Invalid("version: is required, since the atom is not deleted")
-        else:
-            row = rows[-2]
+        version = newest.version - 1 if request.version is None else request.version
+        row = await past.atom_version(request.id, version)
         if not row.content:
             raise Invalid("version: that one is a removal; name the one before it")
         if (old := await past.atom_at(request.id, row.number)) is None:

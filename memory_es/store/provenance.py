@@ -12,8 +12,14 @@ from memory_es.store.database import Reader, array, as_json, sql
 from memory_es.store.log import chunks, conditions
 
 PAGE = 5000
+MAX_LOOKUPS = 200  # for more cited ids, one pass over the profile's rows is cheaper
+LAST = 2**62
 
 _AMONG = "({} IN (SELECT json_array_elements_text(%(texts)s::json)::bigint)) IS TRUE"
+_ANY_AMONG = (
+    "EXISTS (SELECT FROM unnest({}) AS item"
+    " WHERE (item IN (SELECT json_array_elements_text(%(citing_many)s::json))) IS TRUE)"
+)
 _MESSAGES = {
     "user": "m.user_id = %(user)s",
     "sessions": "m.session_id = ANY (%(sessions)s)",
@@ -25,13 +31,16 @@ _MESSAGES = {
 _ATOMS = {
     "user": "a.user_id = %(user)s",
     "ids": "a.id = ANY (%(ids)s)",
+    "version": "a.version = %(version)s",
     "citing": "a.messages && %(citing)s::text[]",
+    "citing_many": _ANY_AMONG.format("a.messages"),
     "successors": "a.successor = ANY (%(successors)s)",
     "events": "a.since = ANY (%(events)s::bigint[])",
     "texts": f"({_AMONG.format('a.content')} OR {_AMONG.format('a.background')})",
 }
 _WORDINGS = {
     "citing": "b.atoms && %(citing)s::text[]",
+    "citing_many": _ANY_AMONG.format("b.atoms"),
     "text_ids": "b.text_id = ANY (%(text_ids)s::bigint[])",
     "rewording": "b.id = ANY (%(rewording)s::bigint[]) AND b.id <> b.text_id",
     "typed": "b.atoms IS NULL AND b.by_person",
@@ -94,6 +103,19 @@ class Provenance:
         """The rows of one atom come oldest first."""
         return [AtomRow(*row) for row in await self._select("atoms", _ATOMS, filters)]
 
+    async def versions(
+        self, ids: Iterable[str], limit: int, through: int = LAST, *, newest: bool = True
+    ) -> list[AtomRow]:
+        """The newest or oldest rows of each atom, up to an event. They come oldest first."""
+        query = sql("provenance.atom_versions", order="DESC" * newest)
+        params = {
+            "profile": self._profile.id,
+            "ids": as_json(list(ids)),
+            "limit": limit,
+            "through": through,
+        }
+        return [AtomRow(*row) for row in await self._db.fetch(query, params)]
+
     async def wordings(self, **filters: Any) -> list[Wording]:
         return [Wording(*row) for row in await self._select("wordings", _WORDINGS, filters)]
 
@@ -137,6 +159,8 @@ class Provenance:
     async def _select(
         self, name: str, known: Mapping[str, str], given: dict[str, Any]
     ) -> list[Any]:
+        if len(given.get("citing", ())) > MAX_LOOKUPS:
+            given["citing_many"] = as_json(list(given.pop("citing")))
         query = sql(f"provenance.{name}", filters=conditions(known, given))
         params = {"profile": self._profile.id} | given
         if "texts" in given:

@@ -274,6 +274,7 @@ async def test_targets_must_be_named_and_within_the_keys_reach(memory, shared):
     named = await target(ann, "atom")
     for fields in ({}, {"whole_user": True}, {"text": " a "}, {"message_ids": []}):
         assert (await memory.but(session_id="private").refusal("erase", **fields))[0] == 400
+    assert (await ann.refusal("erase", whole_user=True))[0] == 400  # named only in a header
     auditor = await key_for(memory, "read", "write", "audit")
     assert (await auditor.refusal("erase", **named))[0] == 403
 

@@ -1,5 +1,6 @@
 from memory_es.audit.retention import keep_sweeping, sweep
 from tests.audit.looking import assert_sound, dump, learn, traces
+from tests.llm.model import until
 
 DAY = 86400
 
@@ -81,3 +82,11 @@ async def test_deleted_text_is_erased_after_its_time_unless_restored(start, extr
     assert (await memory.refusal("conversation/restore", message_ids=ids[2:]))[0] == 404
     assert (await memory.call("conversation/count"))["total"] == 1
     await assert_sound(memory)
+
+
+async def test_a_server_sweeps_when_it_starts(start, memory, clock):
+    await memory.say("Tea quokka", role="assistant")
+    clock.advance(2 * DAY)
+    await start({"capture": {"l0l1RetentionDays": 1}}, background=True)
+    await until(lambda: memory.events(type="memory.erased"))
+    assert "quokka" not in dump(memory)

@@ -151,7 +151,6 @@ async def test_undoing_l3_keeps_a_later_hand_edit(memory):
     assert await persona(memory) == "# Persona\n- Tea is good\nBe brief."
 
 
-@pytest.mark.xfail(strict=True, reason="L3 does not apply revisions.without_rejected yet")
 @pytest.mark.parametrize("way", ["undo", "version", "backup"])
 async def test_what_was_taken_out_of_the_persona_stays_out(memory, way):
     await learn(memory, "Tea is good")

@@ -16,6 +16,18 @@ FROM derived.atoms a
 WHERE a.profile_id = %(profile)s {filters}
 ORDER BY a.since, a.content;
 
+-- name: atom_versions
+-- The newest or oldest few rows of each atom, however many it has.
+SELECT a.id, a.user_id, a.version, a.since, a.until IS NULL, a.change, a.successor,
+       coalesce(a.content, 0), coalesce(a.background, 0), coalesce(a.messages, ARRAY[]::text[])
+FROM json_array_elements_text(%(ids)s::json) AS given (id)
+CROSS JOIN LATERAL (
+    SELECT * FROM derived.atoms
+    WHERE profile_id = %(profile)s AND id = given.id AND since <= %(through)s
+    ORDER BY since {order} LIMIT %(limit)s
+) a
+ORDER BY a.since, a.content;
+
 -- name: stale_atoms
 SELECT a.id FROM derived.atoms a
 WHERE a.profile_id = %(profile)s AND a.updated_at IS NOT NULL
