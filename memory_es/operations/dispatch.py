@@ -42,7 +42,8 @@ def new_request_id() -> str:
 async def authenticate(services: Services, secret: str) -> Key:
     """Revocation is checked again by `begin`, which reads the system stream's head anyway."""
     digest, store = keys.digest(secret), services.store
-    if digest in services.admin_digests:
+    # An issued key that was left in the server's MEMORY_ES_API_KEY keeps its own limits.
+    if digest in services.admin_digests and digest not in store.system.keys:
         return keys.ADMIN
     if secret and digest not in store.system.keys:
         await store.head(SYSTEM)

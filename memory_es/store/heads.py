@@ -12,6 +12,7 @@ from memory_es.domain.state import State
 from memory_es.domain.system import System
 from memory_es.store import log
 from memory_es.store.database import Database, Line, Reader, array, away, sql
+from memory_es.store.tasks import Tasks
 
 PAGE = 500
 STALL_SECONDS = 5
@@ -68,6 +69,7 @@ class Heads:
         self.system = System()  # as fresh as the head last returned
         self._db = Line(db)
         self._waiting: list[tuple[Profile, asyncio.Future[Head]]] = []
+        self._tasks = Tasks()
         self._task: asyncio.Task[None] | None = None
         self._stalled = False
 
@@ -76,13 +78,11 @@ class Heads:
             raise away()
         future: asyncio.Future[Head] = asyncio.get_running_loop().create_future()
         self._waiting.append((profile, future))
-        self._task = self._task or asyncio.create_task(self._serve())
+        self._task = self._task or self._tasks.spawn(self._serve())
         return future
 
     async def close(self) -> None:
-        if self._task:
-            self._task.cancel()
-            await asyncio.wait([self._task])
+        await self._tasks.close()
         await self._db.close()
 
     async def _serve(self) -> None:

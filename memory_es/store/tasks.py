@@ -4,6 +4,8 @@ import asyncio
 from collections.abc import Coroutine
 from typing import Any, TypeVar
 
+CANCEL_AGAIN_SECONDS = 3
+
 T = TypeVar("T")
 
 
@@ -24,4 +26,5 @@ class Tasks:
         while self._running:
             for task in self._running:
                 task.cancel()
-            await asyncio.gather(*self._running, return_exceptions=True)
+            # Python 3.11's `wait_for`, which the pool uses, can swallow a cancellation.
+            await asyncio.wait(self._running, timeout=CANCEL_AGAIN_SECONDS)

@@ -24,6 +24,12 @@ async def test_revocation_holds_at_once_in_every_process(memory, start):
     assert await other.call("keys/revoke", id=issued["id"]) == revoked
 
 
+async def test_an_issued_key_left_in_the_servers_environment_is_no_admin_key(memory, start):
+    secret = (await issue(memory, allow=["read"]))["key"]
+    other = await start({"apiKey": secret})
+    assert (await other.but(key=secret).refusal("keys/list"))[0] == 403
+
+
 async def test_actors_tell_keys_of_one_name_apart(memory):
     twins = [await issue(memory, name="admin") for _ in range(2)]
     for key in [memory.key, *(twin["key"] for twin in twins)]:

@@ -8,7 +8,7 @@ import asyncio
 import logging
 import time
 from collections.abc import Awaitable, Callable, Mapping
-from contextlib import AsyncExitStack, aclosing, suppress
+from contextlib import AsyncExitStack, aclosing
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from memory_es.cli import neighbour
@@ -24,7 +24,6 @@ if TYPE_CHECKING:
     from memory_es.operations.services import Services
 
 LOOK_SECONDS = 0.5
-CLOSE_SECONDS = 10
 RESTART_SECONDS = 30  # a server that has left may be back in this time, to do its own runs
 
 T = TypeVar("T")
@@ -45,7 +44,7 @@ class Nearby:
         self._tasks.spawn(self._watch())
 
     async def aclose(self) -> None:
-        await _insistently(self._tasks.close())
+        await self._tasks.close()
         await self._let_go()
 
     async def definitions(self) -> list[dict[str, Any]]:
@@ -96,7 +95,7 @@ class Nearby:
 
     async def _let_go(self) -> None:
         self._source = None
-        await _insistently(self._held.aclose())
+        await self._held.aclose()
 
     async def _stand_in(self) -> "Services":
         from memory_es.program import open_program, postgres
@@ -133,10 +132,3 @@ class Nearby:
 
     def _secret(self) -> str:
         return self._key or self._cli.data_dir.admin_key()
-
-
-async def _insistently(closing: Awaitable[None]) -> None:
-    """A task can miss its cancellation and be awaited for ever. The timeout cancels it again."""
-    with suppress(TimeoutError):
-        async with asyncio.timeout(CLOSE_SECONDS):
-            await closing
