@@ -25,7 +25,7 @@ async def test_revocation_holds_at_once_in_every_process(memory, start):
 
 
 async def test_an_issued_key_left_in_the_servers_environment_is_no_admin_key(memory, start):
-    secret = (await issue(memory, allow=["read"]))["key"]
+    secret = (await issue(memory, "read"))["key"]
     other = await start({"apiKey": secret})
     assert (await other.but(key=secret).refusal("keys/list"))[0] == 403
 

@@ -6,12 +6,12 @@ import typer
 from memory_es.cli.command import command
 from memory_es.cli.context import Context
 from memory_es.cli.output import say
+from memory_es.cli.times import AsOf
 from memory_es.domain.errors import Invalid
 
 MAX_SHOWN_CHARS = 300
 
 Words = Annotated[list[str], typer.Argument(metavar="QUERY...", show_default=False)]
-AsOf = Annotated[str | None, typer.Option(help="A time or an event number.")]
 
 
 class Layer(StrEnum):
