@@ -8,6 +8,7 @@ from datetime import UTC, datetime
 from memory_es.audit.retention import keep_sweeping
 from memory_es.datadir import DataDir
 from memory_es.domain import keys
+from memory_es.domain.masking import always_mask
 from memory_es.files.mirror import Mirror
 from memory_es.operations.services import Services
 from memory_es.pipeline.choice import choose_extractor
@@ -58,6 +59,7 @@ async def open_program(
 
         secrets = [data_dir.admin_key()]
         secrets += [settings.api_key.get_secret_value()] if settings.api_key else []
+        always_mask([*secrets, *_provider_keys(settings)])
         services = Services(
             settings=settings,
             data_dir=data_dir,
@@ -75,6 +77,12 @@ async def open_program(
         )
         stack.push_async_callback(services.tasks.close)
         yield services
+
+
+def _provider_keys(settings: Settings) -> list[str]:
+    given = [settings.llm.api_key, settings.embedding.api_key]
+    given += [settings.proxy.openai_api_key, settings.proxy.anthropic_api_key]
+    return [key.get_secret_value().strip() for key in given if key]
 
 
 @asynccontextmanager

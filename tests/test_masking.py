@@ -41,6 +41,60 @@ NAMED = [
     ("postgresql://app:{}@db:5432/billing", "p@ss:w0rd"),
     ("redis://:{}@cache", "hunter2"),
     ("https://hooks.slack.com/services/{}", f"T000/B000/{BODY}"),
+    ("postgres://app:{}@db/billing", "a/b+c"),
+    ("git clone https://{}@example.com/a/b", BODY),
+    ("mysql -u root -p{} shop", "tiger"),
+    ("curl -s \\\n  -u admin:{} https://example.com", "tiger"),
+    ("sshpass -p '{}' ssh ann@host", "two words"),
+    ("docker login -u ann -p {}", "tiger"),
+    ("redis-cli -h cache -a {} ping", "tiger"),
+    ("CREATE USER ann IDENTIFIED BY '{}';", "tiger"),
+    ("ALTER ROLE ann WITH PASSWORD '{}';", "tiger"),
+    ("My PIN is {}.", "4829"),
+    ("password={}", "pässwörd"),
+    ("<system-reminder>password={}</system-reminder>", "tiger"),
+    *(
+        (template, "hunter2!")
+        for template in [
+            "The password for the staging database: {}",
+            "Password (prod): {}",
+            "Password:\n{}\nThanks",
+            "**Password:** {}",
+            "| password | {} |",
+            "<password>{}</password>",
+            "password -> {}",
+            "password\t{}",
+            "password:\xa0{}",
+            "My password's {}",
+            "user: ann, pass: {}",
+            "The login is admin / {}",
+            "DB_PW={}",
+            "PASSWORD_PROD={}",
+            'password: str = "{}"',
+            'setPassword("{}")',
+            r"{{\"password\":\"{}\"}}",
+            "Use {} as the password.",
+            "密码是：\n{}",
+            "Passwort: {}",
+            "パスワードは{}です",
+        ]
+    ),
+    *(
+        (template, BODY)
+        for template in [
+            "export STRIPE_KEY={}",
+            "SECRET_KEY_BASE={}",
+            'os.environ["API_KEY"] = "{}"',
+            "My key is {}.",
+            "我的key是{}",
+            "Here is the token for staging: {}",
+            "The API key is:\n```text\n{}\n```",
+            "`{}` is my API key",
+            "Authorization: {}",
+            "Cookie: {}; Path=/",
+            "https://example.com/a?sv=2020&sig={}&page=2",
+        ]
+    ),
 ]
 PROSE = [
     "The password is stored in the vault.",
@@ -61,6 +115,16 @@ PROSE = [
     "See https://example.com:8443/a@b for details.",
     "password=$DB_PASSWORD and token: ${{ secrets.TOKEN }}",
     "密码是必填项，令牌每天轮换。",
+    "The primary key is 123e4567-e89b-12d3-a456-426614174000.",
+    "We fixed the token refresh in 9fceb02d0ae598e95dc970b74767f19372d61af8.",
+    "The key is user-profile-settings-v2, and the signature is getUserProfileV2.",
+    "Passwords are argon2id hashes, and PASSWORD_RESET_TIMEOUT=259200.",
+    "I forgot the password for server42\nticket4521 is open.",
+    "The password reset is JIRA-881, and the login is ann42@example.com.",
+    "All tests pass: python3.12 too. Then pass user1234 to it.",
+    "docker run -u 1000:1000 -p 8080:80 mysql",
+    "docker run --name mongo -p 27017:27017 mongo",
+    'mysql -u root -p shop; curl -u "$USER:$TOKEN" http://[::1]:80/a@b',
 ]
 
 
@@ -103,6 +167,7 @@ def test_masking_twice_changes_nothing_more():
         "\n",
     ]
     pieces += ["Bearer ", "://", "@", ":", '"', "`", ".", "&a=", "hunter2", "word", BODY]
+    pieces += ["key", "mysql -p", "curl -u ", " is my ", " for ", "'", "</", "/", "pw"]
     for _ in range(5000):
         once = mask("".join(rng.choices(pieces, k=rng.randint(1, 9))))
         assert mask(once) == once

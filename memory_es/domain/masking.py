@@ -1,11 +1,13 @@
 """Credentials are stored with their message, but go no further.
 
-A credential is known by its shape or by the words before it, never by looking random: commit
+A credential is known by its shape or by the words around it, never just by looking random: commit
 hashes and UUIDs are worth remembering. Every pattern takes linear time, and runs only on text
 that holds one of its cues.
 """
 
 import re
+from collections.abc import Callable, Iterable
+from string import digits
 
 MASK = "[redacted]"
 
@@ -31,11 +33,27 @@ _SHAPED = re.compile(
         |\d{8,10}:AA[\w-]{30,}+
     )
     |(?<=hooks\.slack\.com/services/)[\w/]{20,}+
-    |(?<=/api/webhooks/)\d++/[\w-]{20,}+""",
+    |(?<=/api/webhooks/)\d++/[\w-]{20,}+
+    |(?<=://)(?=[\w-]{0,40}\d)[\w-]{20,}+(?=@)""",
     re.VERBOSE | re.ASCII,
 )
 
-_URL_PASSWORD = re.compile(r"(://[^\s/:@]{0,200}+:)[^\s/]{1,200}(?=@)")
+_URL_PASSWORD = re.compile(
+    r"(://[^\s/:@\[]{0,200}+:)(?:[^\s/]{1,200}|(?!\d*/|[$<{])[^\s@]{1,200}+)(?=@)"
+)
+
+_ARGUMENTS = r"\b(?:[^\n;|&]|(?<=\\)\n){0,200}?[ ]"
+_IN_COMMAND = re.compile(
+    rf"""(
+        \bcurl{_ARGUMENTS}(?:-u[ ]?|--user[ =])["']?[^\s:]{{0,100}}+:
+        |\b(?:mysql|mysqldump|mysqladmin|mariadb){_ARGUMENTS}-p
+        |\b(?:sshpass[ ]|(?:login|mongo|mongosh){_ARGUMENTS}-u[ ]\S{{1,100}}+[ ])-p[ ]
+        |\bredis-cli{_ARGUMENTS}-a[ ]
+        |(?:IDENTIFIED[ ]BY|PASSWORD|identified[ ]by|with[ ]password)[ ](?=')
+    )(?:(['"])(?!\$)[^'"\n]{{1,200}}+(?=\2)|(?![$<-])[!#-&(-_a-~]++)""",
+    re.VERBOSE,
+)
+_COMMANDS = ("curl", "mysql", "mariadb", " -p ", "redis-cli", "identified by", "password '")
 
 _PASSWORD = r"pass(?:word|wd|phrase|code)|pwd|(?<=_)pass|密码|口令"
 _KEY = (
@@ -45,7 +63,7 @@ _KEY = (
 _CUES = ("pass", "pwd", "secret", "token", "credential", "key", "bearer", "auth", "密", "钥", "令")
 _VALUE = r"""(?P<value>
     "[^"\n]{1,200}+"|'[^'\n]{1,200}+'|`[^`\n]{1,200}+`|“[^”\n]{1,200}+”
-    |(?:(?![&;]\w{1,40}=)[!-~])++  # up to the next parameter of a query
+    |(?:(?![&;]\w{1,40}=|</)[!-~À-ԯ])++  # up to the next parameter of a query, or a closing tag
 )"""
 _NAMED = re.compile(
     rf"""(?:(?P<password>{_PASSWORD})|{_KEY})(?![a-z])["'`*]{{0,2}}
@@ -67,6 +85,44 @@ _HEADER = re.compile(
     re.VERBOSE | re.IGNORECASE | re.ASCII,
 )
 
+# These words are looser, so the value must also look made up, with letters and digits in it.
+_ANY_PASSWORD = (
+    rf"{_PASSWORD}|ｐａｓｓｗｏｒｄ"
+    rf"|(?<![a-z])(?:pw|(?<!s[ ])pass(?=[:=])|login(?=(?:[ ]is|:)[ ]\S{{1,40}}[ ]/))"
+    r"|passwort|kennwort|contraseña|senha|mot[ ]de[ ]passe|[пП]ароль|パスワード|비밀번호|密碼"
+)
+_ANY_KEY = (
+    rf"{_KEY}|(?<![a-z])(?:auth(?:orization)?|sig(?:nature)?|pass)|cookie"
+    r"|(?<!primary.)(?<!foreign.)(?<!public.)(?<!cache.)(?<!idempotency.)(?<![a-z])key"
+)
+_LABEL = rf"(?:(?P<password>{_ANY_PASSWORD})|{_ANY_KEY})"
+_WORD = r"""(?P<value>(?:(?![&;]\w{1,40}=|</|\\")[!#-&(-_a-~])++)"""  # without quotes
+_AFTER_LABEL = re.compile(
+    rf"""{_LABEL}s?(?:
+        (?:[_-][a-z\d]{{1,20}}+){{0,3}}["'`*\]\\]{{0,3}}
+        (?:[ ](?:for|of|on)(?:[ ][\w.@-]{{1,40}}+){{1,4}}?|[ ]?\([^()\n]{{1,40}}+\)|:[ ]str)?
+        (?:[ ]{{0,8}}(?:[=:：|>→—–是为は는은]|->|[ ]-[ ]|\((?=["']))
+            |(?:[ ](?:is|are|was)|'s)\b){{1,2}}+
+        (?:\s{{0,4}}```\w{{0,10}}\n)?[\s\xa0\u3000"'`*\\]{{0,12}}+
+        |[ \t\xa0]{{1,8}}+["'`]?
+    )(?:[\w.@-]{{1,40}}+[ ]/[ ])?(?={_WORD})""",
+    re.VERBOSE | re.IGNORECASE | re.ASCII,
+)
+_BEFORE_LABEL = re.compile(
+    rf"""(?<![!#-&(-_a-~])(?=(?P<value>[!#-&(-_a-~]++)["'`]?
+    [ ](?:is|as)[ ](?:my|our|the|your)[ ](?:\w{{1,20}}+[ ])?{_LABEL}(?![ ]?\w)).""",
+    re.VERBOSE | re.IGNORECASE | re.ASCII,
+)
+_PIN = re.compile(r"(\bPIN(?: ?code| number|码)?(?: is |[:：=是] ?))\d{4,8}\b", re.ASCII)
+_FOREIGN_CUES = ("ｐａｓｓ", "kennwort", "contraseña", "senha", "пароль", "パスワード", "비밀번호")
+_LOOSE_CUES = (*_CUES, *_FOREIGN_CUES, "pw", "login", "sig", "cookie")
+_RANDOM = re.compile(r"\d[A-Za-z]{1,12}\d|[A-Z]\d{1,12}[a-z]|[a-z]\d{1,12}[A-Z]|[A-Za-z]\d{8}")
+_TECHNICAL = re.compile(
+    r"(?:sha|argon|pbkdf|base|aes|oauth|auth|v|issue|rfc)-?\d|[\w.+-]++@[\w-]++\.[a-z]|#?[\d\W]++$"
+    r"|(?-i:[A-Z]++-\d++$)|\d{4}-\d\d-|\d++-?[a-z]++$",
+    re.IGNORECASE,
+)
+
 _QUOTES = "\"'`“”"
 _PLACEHOLDER = re.compile(
     r"\$\{?[A-Z_]++\}?$|\$[({]|\{\{|<.*>$|[*x.]++$|[\w.]++[(\[]|~?/|https?://"
@@ -83,26 +139,52 @@ _REMARK = re.compile(
 _ENDS_CLAUSE = re.compile(r"[ \t]{0,8}(?:$|[^ -~]|and\b)")
 
 
+_configured: list[str] = []  # longest first, since one may hold another
+
+
+def is_telling(key: str) -> bool:
+    """A placeholder such as "ollama" or "not-needed" is a word like any other."""
+    return len(key) >= _SHORTEST_TOKEN or (len(key) >= 8 and not _WORDS.fullmatch(key))
+
+
+def always_mask(keys: Iterable[str]) -> None:
+    """The process's own keys, whatever their shape. They must be named before text is read."""
+    _configured[:] = sorted({*_configured, *filter(is_telling, keys)}, key=len, reverse=True)
+
+
 def mask(text: str) -> str:
+    for key in _configured:
+        text = text.replace(key, MASK)
     if max(map(len, text.split()), default=0) >= _SHORTEST_TOKEN:
         text = _SHAPED.sub(MASK, text)
     if "PRIVATE KEY" in text:
         text = _PRIVATE_KEY.sub(MASK, text)
     if "://" in text:
         text = _URL_PASSWORD.sub(rf"\1{MASK}", text)
-    if any(map(text.lower().__contains__, _CUES)):
-        text = _mask_named(_HEADER.sub(rf"\1{MASK}", text))
+    if "PIN" in text:
+        text = _PIN.sub(rf"\1{MASK}", text)
+    holds = text.lower().__contains__
+    if any(map(holds, _COMMANDS)):
+        text = _IN_COMMAND.sub(rf"\1\2{MASK}", text)
+    if any(map(holds, _CUES)):
+        text = _mask_values(_HEADER.sub(rf"\1{MASK}", text), _NAMED, _is_credential)
+    if any(map(text.__contains__, digits)) and any(map(holds, _LOOSE_CUES)):
+        text = _mask_values(text, _AFTER_LABEL, _looks_made_up)
+        if holds(" is ") or holds(" as "):
+            text = _mask_values(text, _BEFORE_LABEL, _looks_made_up)
     return text
 
 
-def _mask_named(text: str) -> str:
+def _mask_values(
+    text: str, pattern: re.Pattern[str], is_secret: Callable[[re.Match[str], str], bool]
+) -> str:
     pieces, done, position = [], 0, 0
-    while found := _NAMED.search(text, position):
+    while found := pattern.search(text, position):
         start, written = found.start("value"), found["value"]
         value = _bare(written)
         start += written.index(value)
-        position = start + len(value)
-        if _is_credential(found, value):
+        position = max(start + len(value), found.end())
+        if is_secret(found, value):
             pieces += [text[done:start], MASK]
             done = position
     return "".join([*pieces, text[done:]])
@@ -115,10 +197,19 @@ def _bare(written: str) -> str:
     return written.rstrip(".,;:)?\"'`")
 
 
+def _looks_made_up(found: re.Match[str], value: str) -> bool:
+    if len(value) < 6 or MASK in value or _PLACEHOLDER.match(value):
+        return False
+    if found["password"]:
+        return any(map(str.isdigit, value)) and not _TECHNICAL.match(value)
+    return len(value) >= 16 and bool(_RANDOM.search(value))
+
+
 def _is_credential(found: re.Match[str], value: str) -> bool:
     if len(value) < 3 or MASK in value or _PLACEHOLDER.match(value):
         return False
-    is_quoted, is_wordy = found["value"][0] in _QUOTES, bool(_WORDS.fullmatch(value.rstrip("!")))
+    is_quoted = found["value"][0] in _QUOTES
+    is_wordy = _WORDS.fullmatch(value.rstrip("!")) or (value.isalpha() and not value.isascii())
     if not (found["sign"] or found["verb"]):
         shortest = 6 if found["password"] else 16
         return len(value) >= shortest and not is_wordy and any(map(str.isdigit, value))

@@ -155,3 +155,14 @@ def test_settings_name_what_an_endpoint_lacks():
         Settings.model_validate({"embedding": {"provider": "openai"}})
     off = {"provider": "None", "baseUrl": "http://127.0.0.1/v1"}
     assert not Settings.model_validate({"embedding": off}).embedding.is_on
+
+
+async def test_the_servers_own_keys_reach_no_endpoint_atom_or_prompt(start, endpoint):
+    keys = ["embed-77-Qx", "proxy-88-Qx"]
+    memory = await start(endpoint.config(apiKey=keys[0]) | {"proxy": {"openaiApiKey": keys[1]}})
+    await memory.say(f"I always deploy with {keys[0]} or {keys[1]}, never with ollama.")
+    await memory.generate()
+    assert await embed(memory)
+    context = (await memory.call("recall", query=f"deploy {keys[0]}"))["context"]
+    for shown in (context, json.dumps(await memory.atoms()), json.dumps(endpoint.texts)):
+        assert "[redacted] or [redacted], never with ollama" in shown and "Qx" not in shown

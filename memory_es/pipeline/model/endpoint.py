@@ -17,13 +17,12 @@ from typing import Any, NamedTuple
 
 import httpx2
 
-from memory_es.domain.masking import MASK
+from memory_es.domain.masking import MASK, is_telling
 from memory_es.domain.text import storable
 from memory_es.settings.llm import LlmSettings
 
 MAX_RESPONSE_BYTES = 4 << 20
 LONGEST_WAIT = timedelta(days=1)
-SHORTEST_KEY = 8  # a placeholder such as "ollama" is a word like any other
 
 BY_SCHEMA = {"type": "json_schema"}
 ANY_JSON = {"type": "json_object"}
@@ -164,7 +163,7 @@ class Endpoint:
             raise Failed("the response is not a chat completion; check llm.baseUrl") from None
 
     def _keyless(self, text: str) -> str:
-        return text.replace(self._key, MASK) if len(self._key) >= SHORTEST_KEY else text
+        return text.replace(self._key, MASK) if is_telling(self._key) else text
 
 
 def _count(tokens: Any) -> int | None:
