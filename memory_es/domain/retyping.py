@@ -1,13 +1,18 @@
 """From a whole body that a person wrote, back to blocks.
 
-An unchanged line keeps its block wherever it moved. An edited line becomes the person's, but
-keeps the block's id and citations, so that blame and erasure still reach it.
+An unchanged line keeps its block wherever it moved, and its author even if an editor changed its
+line end. An edited line becomes the person's, but keeps the block's id and citations, so that blame
+and erasure still reach it.
 """
 
+import itertools
 import re
-from collections import Counter, defaultdict, deque
+from collections import defaultdict, deque
 from collections.abc import Sequence
 
+from msgspec.structs import replace
+
+from memory_es.domain.events import NO_TEXT
 from memory_es.domain.scenes import EMPTY, Block, cited
 
 _WORD = re.compile(r"[^\W\u3400-\u9fff]+|[\u3400-\u9fff]")
@@ -21,19 +26,24 @@ JOINED = 0.8
 def retype(old: Sequence[Block], body: str) -> list[Block]:
     unused: defaultdict[str, deque[int]] = defaultdict(deque)
     for position, block in enumerate(old):
-        unused[block.text].append(position)
+        unused[_bare(block.text)].append(position)
     lines = body.split("\n")
-    matches = [unused[line].popleft() if unused.get(line) else None for line in lines]
+    matches = [unused[bare].popleft() if unused.get(bare) else None for bare in map(_bare, lines)]
     gone = _Gone({p: old[p] for text, left in unused.items() if text for p in left})
 
     blocks, position = [], -1
     for line, match in zip(lines, matches, strict=True):
         position = position + 1 if match is None else match
         if match is not None:
-            blocks.append(old[match])
+            same = old[match]
+            blocks.append(same if same.text == line else replace(same, text=line, text_id=NO_TEXT))
         else:
             blocks.append(gone.successor(line, position) if line else EMPTY)
     return blocks
+
+
+def _bare(line: str) -> str:
+    return line.rstrip() or line
 
 
 def _words(text: str) -> set[str]:
@@ -47,16 +57,17 @@ class _Gone:
         self._blocks = blocks
         self._words = {position: _words(block.text) for position, block in blocks.items()}
         self._inherited: set[int] = set()
-        self._citing: defaultdict[str, list[int]] = defaultdict(list)
+        # One block for each word and atom, or many copies of a line would all be compared.
+        self._citing: defaultdict[str, dict[str, int]] = defaultdict(dict)
         for position, block in blocks.items():
-            for word in self._words[position] if block.atoms else ():
-                self._citing[word].append(position)
+            for atom, word in itertools.product(block.atoms, self._words[position]):
+                self._citing[word].setdefault(atom, position)
 
     def successor(self, line: str, position: int) -> Block:
         """The block for a new line that stands where the one at `position` stood."""
         words = _words(line) if self._blocks else set()
-        shared = Counter(p for word in words for p in self._citing.get(word, ()))
-        shared[position] = len(words & self._words.get(position, set()))
+        near = {p for word in words if word in self._citing for p in self._citing[word].values()}
+        shared = {p: len(words & self._words[p]) for p in (*near, position) if p in self._words}
         share = {p: n / min(len(words), len(self._words[p])) for p, n in shared.items() if n}
         alike = [
             p for p in share if share[p] >= (EDITED_IN_PLACE if p == position else EDITED_ELSEWHERE)

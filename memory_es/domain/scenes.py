@@ -5,7 +5,7 @@ for byte. The persona is the one scene without a name.
 """
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from datetime import datetime
 from functools import cached_property
 from typing import Self
@@ -17,7 +17,7 @@ from memory_es.domain.events import NO_TEXT, TextId
 PERSONA = ""  # its path on the shelf
 
 _HEADING = re.compile(r" {0,3}#{1,6}[ \t]+(?=\S)")
-_FENCE = re.compile(r" {0,3}(```|~~~)")
+_FENCE = re.compile(r" {0,3}(`{3,}+(?!.*`)|~{3,}+)")
 
 
 class Block(Struct, frozen=True):
@@ -104,13 +104,18 @@ def body_of(blocks: Iterable[Block]) -> str:
     return "\n".join([block.text for block in blocks])
 
 
+def headings(blocks: Iterable[Block]) -> Iterator[int]:
+    """The positions of the headings. A comment in a code fence is none."""
+    fence = ""
+    for position, block in enumerate(blocks):
+        if found := _FENCE.match(block.text):
+            fence = "" if fence and found[1].startswith(fence) else fence or found[1]
+        elif block.is_heading and not fence:
+            yield position
+
+
 def first_heading(blocks: Sequence[Block]) -> Block:
-    fenced = False
-    for block in blocks:
-        fenced ^= bool(_FENCE.match(block.text))
-        if block.is_heading and not fenced:
-            return block
-    return EMPTY
+    return next((blocks[position] for position in headings(blocks)), EMPTY)
 
 
 def cited(blocks: Iterable[Block]) -> tuple[str, ...]:

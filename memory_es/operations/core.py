@@ -1,6 +1,7 @@
 """L3: the persona."""
 
-from memory_es.domain import layout, revisions
+from memory_es.domain import layout, persona, revisions
+from memory_es.domain.events import LinesRejected
 from memory_es.domain.retyping import retype
 from memory_es.domain.scenes import EMPTY, PERSONA
 from memory_es.operations.call import Call
@@ -49,7 +50,15 @@ async def type_persona(change: Change, content: str, expected_version: int | Non
     old = shelf.persona
     revisions.check_version("the persona", old.version if old else 0, expected_version)
     body = layout.without_navigation(content)
-    blocks = retype((await change.scene(old)).blocks if old else (), body)
+    before = (await change.scene(old)).blocks if old else ()
+    blocks = retype(before, body)
+    # L3 writes the persona anew each time, so it has to be told what a person took out.
+    if not body:
+        if old and await change.shelves.rejected():
+            change.emit(LinesRejected(()))
+    elif deleted := persona.deleted(before, blocks):
+        lines = {block.text_id for block in [*await change.shelves.rejected(), *deleted]}
+        change.emit(LinesRejected(tuple(sorted(lines))))
     revisions.write(change, shelf, EMPTY, blocks, by_person=True, continuing=old)
 
 

@@ -62,6 +62,20 @@ def test_a_line_keeps_its_citations_when_it_is_edited_and_moved_joined_or_split(
     assert [block.atoms for block in split] == [("m3",), ("m3",)]
 
 
+def test_a_new_line_end_changes_no_author():
+    blocks = [block for block in retype(OLD, "\r\n".join(TEXTS)) if block.text.strip()]
+    assert [(b.id, b.atoms, b.by_person) for b in blocks] == [
+        (b.id, b.atoms, False) for b in OLD if b.text
+    ]
+
+
+def test_thousands_of_edited_copies_of_a_line_keep_its_citations():
+    blocks = OLD[2:]
+    for edit in "abc":  # minutes, if each line were compared with all others
+        blocks = retype(blocks, "\n".join(f"{TEXTS[2]} {edit}{n}" for n in range(5000)))
+    assert {block.atoms for block in blocks} == {("m1",)}
+
+
 def test_an_unrelated_line_in_the_same_place_cites_nothing():
     blocks = retype(OLD, "\n".join([*TEXTS[:2], "- Lunch is at noon", *TEXTS[3:]]))
     assert blocks[2] == Block("- Lunch is at noon", by_person=True)

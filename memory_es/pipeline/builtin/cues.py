@@ -41,13 +41,17 @@ _OPENING_WORD = """(?:ok|okay|so|and|but|also|now|then|well|oh|hey|hi|yes|yeah|y
 _COMMAND = """(?:fix|write|add|remove|delete|create|make|run|show|tell|give|explain|help|find|check
     |look|try|update|change|rename|refactor|implement|generate|summari[sz]e|translate|list|open|read
     |send|book|draft|review|rewrite|convert|print|install|debug|continue|go|take|keep|see|let|put
-    |move|set|get|build|test|deploy|commit|push|merge|revert|describe|compare|search|answer|reply
+    |move|set|get|build|test|deploy|commit|push|merge|revert|rerun|retry|describe|compare|search|answer|reply
     |stop|start|restart|have|enjoy|stay|do|be|suggest|recommend|calculate|schedule|call|remind|clean
     |format|ignore|use|plan|analy[sz]e|investigate|replace|edit|don't|do not)"""
 _OBJECT = "(?:the|an?|this|that|these|those|my|our|me|us|it|them|all|some|up|out|sure|why|how|what)"
 # "Test coverage is 80%" starts like "Test the parser", but goes on to a verb of its own.
 _OWN_VERB = r"""(?:is|are|was|were|has|have|must|should|will|takes?|took|runs|happens?|needs|goes
     |went|starts|ends|lives?|reached|dropped|rose|moved|failed|improved|increased)\b"""
+# So does "Merge requests need two approvals": a plural or a measure, and straight away a verb.
+_OWN_SUBJECT = r""" (?:[a-z]{3,}+(?<=[^su]s)|latency|coverage|speed|time|size|volume|quality)
+    [ ](?:[a-z]{2,}ed (?:to|by|from|after|on|last|yesterday|\d)|(?:need|require|go|get|take|run
+    |return|lag|happen|come|use|expire|stay|cost|fail|time out|start|last)s?\b)"""
 
 ENGLISH = _cues(
     " (?:{})(?![a-z])",
@@ -56,7 +60,8 @@ ENGLISH = _cues(
         |about|to|was|were|will|have|has))|(?:can|could|would|will|should|do|did|are|have)
         [ ](?:you|we|i)|(?:is|are|does|was) (?:it|this|that|there|the)|any (?:idea|tip|thought)s?
         |i wonder|(?:i'm|i was) wondering""",
-    request=rf"""(?:just )?{_COMMAND}(?: {_OBJECT}|(?= |\W?$)(?!(?: \S++){{0,7}}? {_OWN_VERB}))
+    request=rf"""(?:just )?{_COMMAND}
+        (?: {_OBJECT}|(?= |\W?$)(?!(?: \S++){{0,7}}? {_OWN_VERB}|{_OWN_SUBJECT}| of plans?\b))
         |let's (?:talk|see|look|start|try|go(?! with)|do|get|keep|make|continue|move on|chat|discuss
         |catch|fix|add|write|run)|i (?:need|want|would like) (?:you to|help|to know)
         |i'd like (?:you to|to know)|here(?:'s| is| are) (?:the|my) (?:\w++ )?
@@ -72,7 +77,10 @@ ENGLISH = _cues(
         |keep (?:your |all |the )?(?:answer|repl|response|explanation)\w*
         |be (?:brief|concise|direct)|(?:when|whenever|if|before|after) [^,]{3,80}, (?:always|never
         |use|ask|run)|(?:deploy|build|connect|log in|authenticate) (?:with|via|using|through)
-        |(?:i want|i need|i'd like) you to (?:always|never)""",
+        |(?:i want|i need|i'd like) you to (?:always|never)|stop using
+        |make sure (?:that )?(?:every|each)
+        |use [^,]{2,40} in (?:all|every)|(?:run|add|write|check|update|ask|use) [^,]{2,60}
+        [ ](?:(?:before|after|on) (?:every|each)|whenever|every time)""",
     refers_back=r"it|its|they|he|she|his|her|their|that(?:'s| is| was| way| means)",
     one_off=r"""this once|(?:just|only) (?:for )?this time|this time(?: only|,)|just for now
         |for this (?:one )?(?:answer|reply|message|question|response)
@@ -115,17 +123,18 @@ CHINESE = _cues(
     " ?(?:{})",
     opener="(?:(?:你好|您好|好的|对了|另外|还有|那么|然后|现在|嗯|哦|再|先)[，, ]?){1,4}",
     question=r"""请问|(?:.*，)?+.*?(?:[吗呢]\W{0,3}$|是不是|有没有|能不能|可不可以|要不要|为什么
-        |(?<!不)怎么(?![也都])|如何|什么时候|是什么|是多少|在哪)""",
-    request="""请(?!假|求)|麻烦|帮我|帮忙|给我|替我|告诉我|继续|我想(?:问|知道)|.{0,30}聊[吧聊]
+        |(?<!不)(?<!不管)(?<!无论)怎么(?![也都])|(?<!无论)如何|什么时候|是什么|是多少|在哪)""",
+    request="""请(?!假|求)|麻烦|帮我|帮忙|给我(?!们)|替我|告诉我|继续(?!使?用|保留)|我想(?:问|知道)|.{0,30}聊[吧聊]
         |(?:看|查|改|写|试|跑|解释|翻译|总结|检查|修复|优化)(?:一?下|一个|这|个)
-        |把(?:这|那|上面|下面|它)""",
+        |把(?:这|那|上面|下面|它)|(?:重新)?[跑试查看]一[遍次]""",
     remember="请?(?:记住|记一下|记得|别忘了|注意[：:，])",
     order="""请?(?:以后(?!再|有)|不要|别(?:再|用|在)|叫我|用.{1,6}(?:回答|回复)
         |(?:回答|回复).{0,6}(?:简洁|简短))""",
     refers_back="[他她它]|这样|因此|所以",
     one_off="就这一?次|仅此一次|这一?次(?:就|只|请|先)|暂时先|这[个段](?:函数|文件|报错|代码)",
     rule="""今后|从现在[开起]|必须|务必|一律|禁止|不准|不允许|不得(?!不|了)|严禁|一定要|都要|都得
-        |不能(?:直接|在|用)|永远不|千万[不别]|绝对不|统一(?:用|使用)|以后都""",
+        |不能(?:直接|在|用)|永远不|千万[不别]|绝对不|统一(?:用|使用)|以后都
+        |请在?每次""",
     emphatic="绝对不|永远不|严禁|千万[不别]",
     decision="决定|确定(?:用|了)|敲定|选用|选了|改用|改[成为到]|同意|采用|根因|原因是",
     trait="""我.{0,4}(?:喜欢|讨厌|偏好|习惯|爱|不吃|不喝|吃素|住在|擅长|常用|负责)

@@ -60,8 +60,8 @@ async def file_atoms(bench: Workbench, atoms: Sequence[Atom]) -> None:
         chinese = pages.speaks_chinese(held[page], pages.title(page))
         if not page.by_person and _rests_on_outdated(bench, page, new):
             bench.rename(page, *title_of(_shared_topic(held[page]) or OTHER, held[page], chinese))
-        if page.changed:
-            writer.summarize(page, chinese)
+        if page.changed or not set(cited(page.statements)).issuperset(page.summary.atoms):
+            writer.summarize(page, chinese)  # also when a person took out a line that it quotes
         await pace()
 
 

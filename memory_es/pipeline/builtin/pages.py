@@ -4,7 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Sequence
 
-from memory_es.domain.scenes import Block, cited, first_heading
+from memory_es.domain.scenes import Block, cited, first_heading, headings
 from memory_es.domain.workbench import MAX_SUMMARY_CHARS, Page, Workbench
 from memory_es.pipeline.builtin.lexicon import is_chinese
 from memory_es.pipeline.builtin.notes import Aspect, Note, aspect, is_trait
@@ -23,7 +23,7 @@ _SECTIONS: dict[Aspect, tuple[str, str]] = {
     "facts": ("## Facts and preferences", "## 事实与偏好"),
     "events": ("## Events, decisions and plans", "## 事件、决定与计划"),
 }
-_HEADINGS = {heading for headings in _SECTIONS.values() for heading in headings}
+_HEADINGS = {heading for both in _SECTIONS.values() for heading in both}
 _OWN_LINE = re.compile(r"- \d{4}-\d\d-\d\d[,:] ")
 
 
@@ -64,20 +64,23 @@ class Writer:
             sections[aspect(note.atom) if has_sections else "facts"].append(self._line(note))
             await pace()
         lines = []
-        for name, headings in _SECTIONS.items():
+        for name, both in _SECTIONS.items():
             if name in sections:
-                lines += [Line(headings[chinese]), Line("")] if len(sections) > 1 else []
+                lines += [Line(both[chinese]), Line("")] if len(sections) > 1 else []
                 lines += [*sections[name], Line("")]
         self._bench.lay_out(page, lines)
         self._fit(page, notes)
 
     def append(self, page: Page, notes: Sequence[Note]) -> None:
-        """Add each note to its section if the scene has that, or else at the end."""
-        for name, headings in _SECTIONS.items():
+        """Add each note to its section, so that none stands under a heading of someone else's."""
+        for name, both in _SECTIONS.items():
             if new := [note for note in notes if aspect(note.atom) == name]:
-                at = _end_of_section(page.blocks, headings)
-                is_list = at > 0 and page.blocks[at - 1].text.startswith("- ")
-                for text, atoms in [Line("")] * (not is_list) + [*map(self._line, new)]:
+                at, is_foreign = _end_of_section(page.blocks, both)
+                if is_foreign:
+                    lead = [Line(""), Line(both[speaks_chinese(new, title(page))]), Line("")]
+                else:
+                    lead = [Line("")] * (at > 0 and not page.blocks[at - 1].text.startswith("- "))
+                for text, atoms in [*lead, *map(self._line, new)]:
                     self._bench.add(page, text, atoms, at)
                     at += 1
         self._fit(page, notes)
@@ -117,9 +120,11 @@ def _is_own_line(block: Block) -> bool:
     return not block.text or block.text in _HEADINGS
 
 
-def _end_of_section(blocks: Sequence[Block], headings: tuple[str, str]) -> int:
-    start = next((at for at, b in enumerate(blocks) if b.text in headings), len(blocks))
-    end = next((at for at in range(start + 1, len(blocks)) if blocks[at].is_heading), len(blocks))
-    while end and not blocks[end - 1].text:
+def _end_of_section(blocks: Sequence[Block], names: tuple[str, str]) -> tuple[int, bool]:
+    """Where that section ends, or else the scene; and whether that is in another section."""
+    starts = list(headings(blocks))
+    start = next((at for at in starts if blocks[at].text.rstrip() in names), None)
+    end = next((at for at in starts if start is not None and at > start), len(blocks))
+    while end and not blocks[end - 1].text.strip():
         end -= 1
-    return end
+    return end, start is None and len(starts) > 1
