@@ -42,3 +42,24 @@ def test_replay_check_fails_on_a_difference_and_replay_mends_it(installation, su
     installation.run("replay")
     assert file.read_bytes() == written
     assert installation.json("replay", "--check")["differences"] == []
+
+
+@pytest.mark.parametrize("dropped", ["SCHEMA derived", "TABLE derived.revisions"])
+def test_replay_brings_back_dropped_tables_and_their_views(installation, superuser, dropped):
+    def objects():
+        query = """
+            SELECT oid::regclass::text, relacl::text[] FROM pg_class
+            WHERE relnamespace::regnamespace::text IN ('derived', 'reporting')
+        """
+        return {name: set(acl or ()) for name, acl in superuser.execute(query)}
+
+    installation.run("scenario", "create", "a.md", input="text")
+    superuser.execute("GRANT USAGE ON SCHEMA reporting TO pg_monitor")  # a reader
+    superuser.execute("GRANT SELECT ON ALL TABLES IN SCHEMA reporting TO pg_monitor")
+    before = objects()
+    superuser.execute(f"DROP {dropped} CASCADE")
+    refused = installation.run("scenario", "ls", check=False)
+    assert (refused.stderr.count("\n"), "memory-es replay" in refused.stderr) == (1, True)
+    installation.run("replay")
+    assert objects() == before
+    assert superuser.execute("SELECT path FROM reporting.scenes").fetchall() == [("a.md",)]

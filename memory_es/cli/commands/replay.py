@@ -36,8 +36,13 @@ async def replay(
     from rich.progress import Progress
 
     from memory_es.files import replay as rebuilding
+    from memory_es.program import postgres
+    from memory_es.store.repair import restore_tables
 
-    services, heads = await cli.services(), await chosen_heads(cli)
+    with postgres(cli.settings, cli.data_dir) as (conninfo, _):
+        if not check and restore_tables(conninfo):
+            typer.echo("Dropped tables were made again; every profile needs a replay.", err=True)
+        services, heads = await cli.services(), await chosen_heads(cli)
     events, profiles = sum(head.number for head in heads), [head.profile for head in heads]
     console = Console(stderr=True)
     with Progress(console=console, transient=True, disable=not console.is_terminal) as bar:
