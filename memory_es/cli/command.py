@@ -1,6 +1,8 @@
 """Declaring a command: the options that all share, the event loop, and errors as one line."""
 
+import asyncio
 import inspect
+import signal
 import sys
 from collections.abc import Callable, Coroutine
 from contextlib import aclosing
@@ -15,6 +17,9 @@ from memory_es.cli.output import printable
 from memory_es.domain.errors import Refusal, SetupError
 
 Command = Callable[..., Coroutine[Any, Any, None]]
+
+_NO_SUCH_TABLE_OR_SCHEMA = ("42P01", "3F000")  # SQLSTATE, which spares the import of psycopg
+_DROPPED = "tables have been dropped; `memory-es replay` makes those of the schema `derived` again"
 
 app = typer.Typer(
     help="Long-term memory for LLM agents that can be audited, queried in SQL and rebuilt.",
@@ -43,6 +48,21 @@ _PROFILE = [
 _JSON = [_option("as_json", bool, False, "--json", help="Print JSON.")]
 
 
+def _stop_on_signals() -> None:
+    """Unwind the current task, so that the database and other child processes are stopped."""
+    task, loop = asyncio.current_task(), asyncio.get_running_loop()
+    assert task
+
+    def stop(*_: object) -> None:
+        if task.done() or asyncio.current_task(loop) is task:  # a blocked read cannot be cancelled
+            raise KeyboardInterrupt
+        loop.call_soon_threadsafe(task.cancel)
+
+    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+        if signal.getsignal(number) is not signal.SIG_IGN:
+            signal.signal(number, stop)
+
+
 def group(name: str, description: str) -> typer.Typer:
     commands = typer.Typer(help=description, no_args_is_help=True)
     app.add_typer(commands, name=name)
@@ -57,6 +77,7 @@ def command(
 
     def add(function: Command) -> Command:
         async def run(options: dict[str, Any]) -> None:
+            _stop_on_signals()
             context = Context(**{option.name: options.pop(option.name) for option in shared})
             async with aclosing(context):
                 await function(context, **options)
@@ -64,8 +85,15 @@ def command(
         def entry(**options: Any) -> None:
             try:
                 uvloop.run(run(options))
+                sys.stdout.flush()  # here, a closed pipe ends the command quietly
             except (Refusal, SetupError) as error:
                 sys.exit(f"memory-es: {printable(str(error))}")
+            except asyncio.CancelledError:
+                raise KeyboardInterrupt from None
+            except Exception as error:
+                if getattr(error, "sqlstate", None) in _NO_SUCH_TABLE_OR_SCHEMA:
+                    sys.exit(f"memory-es: {_DROPPED}")
+                raise
 
         own = list(inspect.signature(function).parameters.values())[1:]
         entry.__signature__ = inspect.Signature([*own, *shared])  # type: ignore[attr-defined]

@@ -72,7 +72,10 @@ def _read(file: Path) -> dict[str, Any]:
     try:
         text = file.read_text(encoding="utf-8-sig")
         content = parse(text) if text.strip() else None
-    except (OSError, ValueError, yaml.YAMLError) as error:
+    except yaml.MarkedYAMLError as error:  # its own text quotes the line, which may hold a key
+        line = error.problem_mark.line + 1 if error.problem_mark else 1
+        raise SetupError(f"cannot read {file}: line {line} is not valid YAML") from None
+    except (OSError, ValueError, RecursionError, yaml.YAMLError) as error:
         raise SetupError(f"cannot read {file}: {error}") from None
     if not isinstance(content, dict | None):
         raise SetupError(f"{file}: expected keys and values at the top level")

@@ -67,19 +67,24 @@ def _download(major: int) -> Path:
     cache = dirs.site_cache_path if os.geteuid() == 0 else dirs.user_cache_path
     prefix = cache / f"postgresql-{major}"
     done = prefix / ".complete"
-    cache.mkdir(parents=True, exist_ok=True)
-    with exclusive(cache / "download.lock"):
-        if not done.exists():
-            log.warning("installing PostgreSQL %d from conda-forge into %s, once", major, prefix)
-            try:
+    if done.exists():
+        return prefix / "bin"
+    umask = os.umask(0o022)  # root's server runs under another account, which has to read these
+    try:
+        cache.mkdir(parents=True, exist_ok=True)
+        with exclusive(cache / "download.lock"):
+            if not done.exists():
+                log.warning("installing PostgreSQL %d from conda-forge into %s", major, prefix)
                 with ThreadPoolExecutor() as pool:  # this thread may have an event loop already
                     pool.submit(asyncio.run, _install(major, prefix, cache / "packages")).result()
-            except Exception as error:
-                raise SetupError(
-                    f"cannot install PostgreSQL {major} ({error}); install it yourself, "
-                    "or set MEMORY_ES_DATABASE_URL"
-                ) from error
-            done.touch()
+                done.touch()
+    except Exception as error:
+        raise SetupError(
+            f"cannot install PostgreSQL {major} ({error}); install it yourself, "
+            "or set MEMORY_ES_DATABASE_URL"
+        ) from error
+    finally:
+        os.umask(umask)
     return prefix / "bin"
 
 

@@ -170,7 +170,8 @@ class EmbeddedPostgres:
             "--data-checksums",
         ]
         try:
-            if self._spawn(initdb, building, [*options, f"--pwfile={password_file}"]).wait():
+            self._child = self._spawn(initdb, building, [*options, f"--pwfile={password_file}"])
+            if self._child.wait():
                 raise self._failure("could not be set up")
         finally:
             password_file.unlink()
@@ -213,8 +214,9 @@ class EmbeddedPostgres:
             while self.postmaster() and time.monotonic() < deadline:
                 time.sleep(0.005)
         if self._child:
+            self._child.send_signal(signal.SIGINT)  # after an interrupted start, no file names it
             with suppress(subprocess.TimeoutExpired):
-                self._child.wait(1)
+                self._child.wait(STOP_SECONDS)
         with suppress(OSError):
             self._remove_sockets()
             self.socket_dir.rmdir()

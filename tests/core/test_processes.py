@@ -51,6 +51,16 @@ def test_the_embedded_database_is_shared_stopped_and_reused(embedded):
     assert embedded.postgres.postmaster() is None
 
 
+def test_sigterm_during_the_first_start_leaves_no_process(embedded):
+    command = [sys.executable, "-m", "memory_es", "status"]
+    with subprocess.Popen(command, env=embedded.env, stderr=subprocess.PIPE) as process:
+        eventually((embedded.data_dir / "postgres/postmaster.pid").exists)
+        children = psutil.Process(process.pid).children()
+        process.terminate()
+        assert (process.wait(), process.stderr.read()) == (130, b"")
+    assert children and not any(child.is_running() for child in children)
+
+
 def test_a_taken_port_or_a_bad_setting_gives_one_line(embedded):
     with socket.create_server(("127.0.0.1", 0)) as taken:
         port = taken.getsockname()[1]

@@ -86,3 +86,10 @@ def test_an_unknown_key_is_reported_with_the_nearest_known_one(load, caplog, con
 
 def test_a_dotted_key_is_the_same_as_a_nested_one(load):
     assert load({"extraction.enabled": False}).rules.extraction is False
+
+
+@pytest.mark.parametrize("value", ['"hunter2', "*hunter2", "!hunter2 x", "hunter2: x"])
+def test_broken_yaml_is_named_by_its_line_and_never_quoted(load, value):
+    with pytest.raises(SetupError, match="line 2") as refusal:
+        load(f"llm:\n  apiKey: {value}", "a.yaml")
+    assert "hunter2" not in str(refusal.value)

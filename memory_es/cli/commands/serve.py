@@ -27,7 +27,6 @@ async def serve(
     port: Annotated[int, typer.Option(min=0, max=65535, help="0 takes a free one.")] = 8420,
 ) -> None:
     """Run the server, its timers and, unless another is configured, PostgreSQL."""
-    stop = stop_signal()
     gc.disable()  # imports make much, and no garbage
     from memory_es.program import open_program
     from memory_es.server.serve import listen, serving
@@ -41,6 +40,7 @@ async def serve(
             gc.freeze()  # so that collections, and with them the slowest answers, stay short
             gc.set_threshold(20_000, 20, 50)
             gc.enable()
+            stop = stop_signal()
             with neighbour.announce(data_dir, url, cli.database_url):
                 say(f"The admin key is in {data_dir.path / ADMIN_KEY}")
                 say(f"Scene files are in {data_dir.files}")
