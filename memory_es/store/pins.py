@@ -60,7 +60,7 @@ async def uses(db: Reader, session: Session, pin: int) -> Uses:
 
 
 async def intervened(db: Reader, profile: Profile, after: int, through: int) -> bool:
-    """Whether anyone but a run did more than add messages."""
+    """Whether anyone but a run did more than add messages or new atoms, or retry a run."""
     params = {"profile": profile.id, "after": after, "through": through}
     return bool(await db.fetch(sql("pins.intervened"), params))
 

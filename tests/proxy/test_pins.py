@@ -55,6 +55,21 @@ async def test_runs_do_not_unpin_but_people_and_idleness_do(agent, start_agent, 
     assert "seats four" in await agent.chat("Hello")
 
 
+async def test_what_others_add_does_not_unpin(agent, start_agent):
+    agent, bob = agent.but(x_session_id="s"), agent.memory.but(user_id="bob")
+    pinned = await agent.chat("Hello")
+    await bob.say("I prefer green tea in the morning.", idempotency_key="once")
+    atom = await bob.call("remember", content="The staging database is called osprey.")
+    await agent.but(x_user_id="bob").chat("I always travel by night train.")
+    assert await bob.generate("l1", "l2") == ["completed"] * 2
+    assert "osprey" in await agent.but(x_session_id="t").chat("Hello")
+    assert await agent.chat("Hello") == pinned
+    assert await (await start_agent()).but(x_session_id="s").chat("Hello") == pinned
+
+    await bob.call("atomic/update", id=atom["atom_id"], content="It is called heron.")
+    assert await agent.chat("Hello") != pinned
+
+
 async def test_a_removed_fact_leaves_the_block_with_the_run_that_drops_its_line(agent):
     await learn(agent, "I prefer green tea in the morning.")
     await agent.memory.call("atomic/delete", ids=[(await agent.memory.atoms())[0]["id"]])

@@ -2,7 +2,7 @@
 
 Whether a pin holds follows from the log alone, so all processes agree. It ends:
 
-- when anyone but a run does more than add messages, and the documents differ from the pinned ones;
+- when anyone but a run does more than add messages or atoms, and a document has changed since;
 - when a run drops a pinned line whose fact someone had corrected or removed;
 - after an idle time.
 
