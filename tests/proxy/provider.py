@@ -162,10 +162,11 @@ async def _write(writer, raw):
 
 
 @asynccontextmanager
-async def open_provider():
+async def open_provider(tls=None):
     provider = Provider()
-    async with await asyncio.start_server(provider._serve, "127.0.0.1", 0) as server:
-        provider.url = f"http://127.0.0.1:{server.sockets[0].getsockname()[1]}"
+    async with await asyncio.start_server(provider._serve, "127.0.0.1", 0, ssl=tls) as server:
+        port = server.sockets[0].getsockname()[1]
+        provider.url = f"{'https' if tls else 'http'}://127.0.0.1:{port}"
         yield provider
         for connection in list(provider.connections):
             connection.cancel()

@@ -2,6 +2,8 @@ import asyncio
 import gzip
 import json
 import socket
+import ssl
+import subprocess
 
 import httpx2
 import pytest
@@ -9,7 +11,7 @@ import pytest
 from memory_es.domain.errors import SetupError
 from memory_es.settings.loading import load_settings
 from tests.proxy.agent import PATIENCE, until, user
-from tests.proxy.provider import SHAPES, Raw, Says, as_json, sse
+from tests.proxy.provider import SHAPES, Raw, Says, as_json, open_provider, sse
 
 HELLO = {"model": "m", "messages": [user("Hello")]}
 ODD = (
@@ -92,7 +94,13 @@ async def test_answers_are_faithful(agent, provider):
     provider.will(as_json({}, 307, location=f"{provider.url}/elsewhere"))
     response = await agent.send(json=HELLO)
     assert response.status_code == 502 and "location" not in response.headers
-    assert agent.counts["upstream_failures"] == 2
+    assert (await agent.memory.http.get("/health")).json()["services"]["proxy"] == {
+        "requests": 4,
+        "injected": 4,
+        "memory_failures": 0,
+        "capture_failures": 0,
+        "upstream_failures": 2,
+    }
 
 
 async def test_a_provider_that_is_away_slow_or_not_set(start_agent, provider):
@@ -107,14 +115,33 @@ async def test_a_provider_that_is_away_slow_or_not_set(start_agent, provider):
     assert (await agent.send(json=HELLO)).status_code == 504
 
     agent = await start_agent(openaiBaseUrl=None, anthropicBaseUrl=f"{provider.url}/v1/")
-    response = await agent.send(json=HELLO)
-    assert response.status_code == 404 and "proxy.openaiBaseUrl" in response.text
+    response = await agent.but("sk-own", x_memory_key=agent.key).send(json=HELLO)
+    assert response.status_code == 404 and "set proxy.openaiBaseUrl" in response.text
     await agent.send("messages", json=HELLO)
     assert provider.seen[-1].target == "/v1/messages"
 
     secure = provider.url.replace("http:", "https:")
     response = await (await start_agent(openaiBaseUrl=secure, openaiApiKey=None)).send(json=HELLO)
     assert response.status_code == 401 and "proxy.openaiApiKey" in response.text
+
+
+async def test_an_https_provider_needs_a_trusted_certificate(start_agent, tmp_path, monkeypatch):
+    certificate, key = tmp_path / "certificate.pem", tmp_path / "key.pem"
+    command = "openssl req -x509 -nodes -newkey rsa:2048 -subj /CN=provider"
+    options = ["-addext", "subjectAltName=IP:127.0.0.1", "-out", certificate, "-keyout", key]
+    await asyncio.to_thread(subprocess.run, command.split() + options, check=True)
+    tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    tls.load_cert_chain(certificate, key)
+    monkeypatch.setenv("no_proxy", "127.0.0.1")
+    async with open_provider(tls) as provider:
+        response = await (await start_agent(openaiBaseUrl=provider.url)).send(json=HELLO)
+        assert response.status_code == 502 and "certificate verify failed" in response.text
+        assert not provider.seen
+
+        monkeypatch.setenv("SSL_CERT_FILE", str(certificate))
+        agent = await start_agent(openaiBaseUrl=provider.url)
+        await agent.send(json=HELLO | {"stream": True})
+        assert await agent.texts() == ["Hello", "Noted."]
 
 
 async def test_long_requests_have_a_limit_of_their_own(agent, start_agent, provider):

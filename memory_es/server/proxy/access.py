@@ -47,6 +47,7 @@ class Visitor:
     user: str
     session: str | None
     task: str
+    headers: dict[bytes, bytes] = field(repr=False)
 
     def digest(self, *parts: str) -> str:
         """The database does not hold the secret, so it cannot confirm a guess at erased text."""
@@ -72,6 +73,7 @@ async def admit(
         user=key.user or _id(headers, b"x-user-id", b"x-tdai-user-id") or DEFAULT,
         session=_id(headers, *SESSION_HEADERS),
         task=_id(headers, b"x-task-id", b"x-tdai-task-id") or "",
+        headers=headers,
     )
 
 

@@ -117,9 +117,10 @@ class Exchange:
             response = listener.reply.id if prompt.may_be_chained else None
             event = Exchanged(session.user, session.id, pin.number if pin else 0, response=response)
             question, reply = prompt.question(visitor.digest), listener.reply.text
+            is_turn = self._captures and not prompt.is_aside(visitor.headers)
 
             async def decide(change: Change) -> None:
-                if not self._captures:
+                if not is_turn:
                     change.emit(event)
                 elif pin and await pin.is_erased(change):  # the reply may quote what was erased
                     await capture(change, event, visitor.task, question, "")
@@ -129,7 +130,7 @@ class Exchange:
             recorded = await self._store.write(visitor.profile, self._origin, decide)
             if pin:
                 self._pinning.note_use(pin, recorded)
-            if listener.is_garbled and self._captures:
+            if listener.is_garbled and is_turn:
                 raise Refusal("the provider's reply was incomplete, or of an unknown form")
         except Exception as error:
             self._counts["capture_failures"] += 1

@@ -1,6 +1,6 @@
 """A request for a reply, in any of the three APIs: where memory goes, and what the user said."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from functools import cached_property
 from itertools import dropwhile, islice, takewhile
 from typing import Any, Literal, NamedTuple
@@ -9,7 +9,7 @@ from memory_es.domain.errors import TooLarge
 from memory_es.domain.text import storable
 from memory_es.domain.turns import Question
 from memory_es.domain.wrappers import strip_wrappers
-from memory_es.server.proxy import splice
+from memory_es.server.proxy import hosts, splice
 from memory_es.server.proxy.splice import Node
 
 Api = Literal["chat/completions", "responses", "messages"]
@@ -20,7 +20,7 @@ _SYSTEM = ("system", "developer")
 
 
 class Item(NamedTuple):
-    role: str  # user, assistant, system or tool
+    role: str  # user, assistant, system, tool, or summary (of a history that was compacted)
     texts: list[str]
     has_tool_output: bool = False
 
@@ -49,7 +49,10 @@ def _item(message: object) -> Item:
         case {"role": "user", "content": content}:
             parts = content if isinstance(content, list) else ()
             results = any(isinstance(p, dict) and p.get("type") == "tool_result" for p in parts)
-            return Item("user", texts_of(content), results)
+            texts = texts_of(content)
+            item = Item("user", [t for t in texts if not t.startswith(hosts.SUMMARIES)], results)
+            is_summary = len(item.texts) < len(texts) and not item.own_text
+            return Item("summary", texts, has_tool_output=True) if is_summary else item
         case {"role": "assistant", **rest}:
             return Item("assistant", texts_of(rest.get("content")))
         case {"role": "system" | "developer"}:
@@ -89,6 +92,8 @@ class Prompt:
     def with_memory(self, block: str) -> bytes | None:
         """None if the system prompt has a shape that no provider takes."""
         if self.api == "messages":
+            if attribution := self._attribution():
+                return attribution.followed_by(splice.encoded({"type": "text", "text": block}))
             return splice.in_front(block, self._root, "system", "text")
         if self.api == "responses":
             given = self._fields.get("instructions")
@@ -99,6 +104,13 @@ class Prompt:
             return splice.in_front(block, message, "content", "text")
         assert self._list
         return self._list.with_first(splice.encoded({"role": "system", "content": block}))
+
+    def _attribution(self) -> Node | None:
+        """Anthropic keeps this block from the model and the cache's key only if it comes first."""
+        system = self._fields.get("system")
+        first = next(system.items(), None) if system and system.begins(b"[") else None
+        texts = texts_of([first.value]) if first else []
+        return first if texts and texts[0].startswith(hosts.ATTRIBUTION) else None
 
     def _system_message(self) -> Node | None:
         def is_system(message: object) -> bool:
@@ -138,10 +150,10 @@ class Prompt:
 
     @cached_property
     def _asked(self) -> range:
-        """The last messages that the user typed, with no answer between them."""
+        """The last messages that the user typed, with no answer between them or summary after."""
         end = len(self._messages)
-        while end and not _item(self._messages[end - 1]).own_text:
-            end -= 1
+        while end and not (item := _item(self._messages[end - 1])).own_text:
+            end = 0 if item.role == "summary" else end - 1
         start = end
         while start and _item(self._messages[start - 1]).is_input:
             start -= 1
@@ -150,6 +162,16 @@ class Prompt:
     @cached_property
     def latest(self) -> str:
         return _said(_item(self._messages[position]) for position in self._asked)
+
+    def is_aside(self, headers: Mapping[bytes, bytes]) -> bool:
+        """Whether the host asks for itself, so that neither question nor reply is the user's."""
+        last = _item(self._messages[-1]) if self._messages else None
+        if last and last.role == "user" and any(t.startswith(hosts.CHORES) for t in last.texts):
+            return True
+        has_tools = "tools" in self._fields and not self._fields["tools"].is_empty
+        return self.api == "messages" and hosts.is_claude_codes_own(
+            headers, self._messages, has_tools
+        )
 
     def question(self, digest: Callable[..., str]) -> Question:
         """System messages are left out of the history: they may hold the time."""

@@ -12,6 +12,7 @@ from memory_es.settings.proxy import ProxySettings
 Name = Literal["openai", "anthropic"]
 Headers = list[tuple[bytes, bytes]]
 
+_USUAL_URLS = {"openai": "https://api.openai.com/v1", "anthropic": "https://api.anthropic.com"}
 _ERROR_TYPES = {
     400: "invalid_request_error",
     401: "authentication_error",
@@ -45,7 +46,10 @@ def provider(name: Name, settings: ProxySettings) -> Provider:
         url, key = f"{url.removesuffix('/v1')}/v1", settings.anthropic_api_key
         header, scheme = b"x-api-key", b""
     else:
-        raise NotFound(f"this server has no proxy.{name}BaseUrl in its settings")
+        raise NotFound(
+            f"this server has no provider to call; set proxy.{name}BaseUrl in its settings, for "
+            f"example to {_USUAL_URLS[name]}. A caller's own provider key does not choose one"
+        )
     return Provider(name, url, [(header, scheme + key.get_secret_value().encode())] if key else [])
 
 

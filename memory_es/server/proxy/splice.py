@@ -64,6 +64,10 @@ class Node:
         bracket = self.body[self.start : self.start + 1]
         return self.replaced(1, bracket + item + b"," * (not self.is_empty))
 
+    def followed_by(self, item: bytes) -> bytes:
+        """The body, with `item` after this item of a list."""
+        return Node(self.body, self.end, self.end).replaced(0, b"," + item)
+
     def replaced(self, length: int, new: bytes) -> bytes:
         """The body, with `new` in place of this value's first `length` bytes."""
         view = memoryview(self.body)

@@ -101,6 +101,8 @@ class Upstream:
                 yield response
             finally:
                 await response.aclose()
+        except httpx2.ConnectError as error:  # such as a certificate that is not trusted
+            raise BadGateway(f"cannot connect to proxy.{name}BaseUrl: {error}") from None
         except httpx2.TransportError as error:  # its message may quote a header, and so a key
             kind = GatewayTimeout if isinstance(error, httpx2.TimeoutException) else BadGateway
             raise kind(f"the call to proxy.{name}BaseUrl failed: {type(error).__name__}") from None
