@@ -1,3 +1,4 @@
+import asyncio
 import logging
 from dataclasses import replace
 
@@ -5,7 +6,7 @@ import pytest
 
 from memory_es.domain.errors import Invalid
 from memory_es.server.proxy.address import address_of
-from tests.proxy.agent import user
+from tests.proxy.agent import PATIENCE, user
 
 HELLO = {"model": "m", "messages": [user("Hello")]}
 
@@ -109,7 +110,6 @@ async def test_a_known_key_goes_through_while_memory_is_away(start_agent, provid
     assert agent.counts["memory_failures"] == 1
 
     admin, database = agent.but(key=agent.memory.key), agent.memory.superuser.info.dbname
-    agent.memory.store.db._pool.timeout = 0.02
     agent.memory.sql(f'ALTER DATABASE "{database}" CONNECTION LIMIT 0')
     agent.memory.sql(
         "SELECT pg_terminate_backend(pid, 5000) FROM pg_stat_activity"
@@ -120,6 +120,7 @@ async def test_a_known_key_goes_through_while_memory_is_away(start_agent, provid
     assert (await agent.but(key="unknown").send(json=HELLO)).status_code == 503
     assert len(provider.seen) == 2
 
-    agent.memory.store.db._pool.timeout = 20
     agent.memory.sql(f'ALTER DATABASE "{database}" CONNECTION LIMIT -1')
-    await agent.memory.call("core/read")
+    async with asyncio.timeout(PATIENCE):
+        while not await admin.chat("Hello"):
+            pass
