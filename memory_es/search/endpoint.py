@@ -33,7 +33,8 @@ class Endpoint:
             self._fields["dimensions"] = settings.dimensions
         key = settings.api_key.get_secret_value().strip() if settings.api_key else ""
         headers = {b"authorization": f"Bearer {key}".encode()} if key else {}
-        self._http = httpx2.AsyncClient(headers=headers, timeout=None)
+        is_local = url.host in ("localhost", "127.0.0.1", "::1")  # which no proxy can reach
+        self._http = httpx2.AsyncClient(headers=headers, timeout=None, trust_env=not is_local)
 
     async def close(self) -> None:
         await self._http.aclose()

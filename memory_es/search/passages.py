@@ -31,12 +31,17 @@ def matching(pieces: Sequence[str], terms: Sequence[Term]) -> list[int]:
     held = {
         position: sorted(weights.keys() & analyzer.terms(piece))
         for position, piece in enumerate(pieces)
-        if weights and hint.search(plain(piece).casefold())
+        if weights and hint.search(_either_way(plain(piece).casefold()))
     }
     holders = Counter(term for found in held.values() for term in found)
     worth = {t: weights[t] * math.log(1 + len(pieces) / count) for t, count in holders.items()}
     scores = {position: sum(map(worth.__getitem__, found)) for position, found in held.items()}
     return sorted(filter(scores.__getitem__, scores), key=lambda position: -scores[position])
+
+
+def _either_way(text: str) -> str:
+    """The text, and again with its compounds closed up, as "e-mail" is also indexed."""
+    return text + " " + text.replace("-", "").replace(".", "").replace("'", "")
 
 
 def passage(text: str, terms: Sequence[Term], max_chars: int) -> str:

@@ -44,7 +44,8 @@ class Search:
         self.indexes = indexes_of(store)
         self.indexes.max_bytes = int(recall.max_index_megabytes * 2**20)
         self._texts = Texts(store.db, self.indexes.tasks)
-        self._embeddings = Embeddings(embedding, store.clock) if embedding.is_on else None
+        by_meaning = embedding.is_on and recall.strategy != "keyword"
+        self._embeddings = Embeddings(embedding, store.clock) if by_meaning else None
         self.backfill = self._embeddings and Backfill(store, self._embeddings)
         self._reranking = Reranking(recall, store.clock) if recall.rerank else None
         self._seconds = recall.timeout_ms / 1000

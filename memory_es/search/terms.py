@@ -20,7 +20,11 @@ MAX_WORD_CHARS = 200
 _HAN = "\u3005\u3400-\u4dbf\u4e00-\u9fff\uf900-\ufaff\U00020000-\U000323af"
 _UNSPACED = _HAN + "\u0e01-\u0e4e\u3041-\u30fa\u30fc\uac00-\ud7a3"  # and Thai, kana, Hangul
 _LETTERS = rf"(?:[^\W_{_UNSPACED}]++|[\u0900-\u0963\u0981-\u0dff]++)++"  # Indic vowels are marks
-_WORD = re.compile(rf"[{_UNSPACED}]++|{_LETTERS}(?:(?:[-./:@']|_++|::){_LETTERS})*+(?:\+\+|#)?")
+_EMOJI = "\u2600-\u27bf\u2b50\U0001f300-\U0001f3fa\U0001f400-\U0001faff"  # without skin tones
+_WORD = re.compile(
+    rf"[{_UNSPACED}]++|{_LETTERS}(?:(?:[-./:@']|_++|::){_LETTERS})*+(?:\+\+|#)?|[{_EMOJI}]"
+)
+_IS_EMOJI = re.compile(f"[{_EMOJI}]").match
 _IS_UNSPACED = re.compile(f"[{_UNSPACED}]").match
 _IS_CHINESE = re.compile(f"[{_HAN}]+").fullmatch
 _BEFORE_CALLED = re.compile("(?=叫[什啥])")  # "is called what" is no part of the word before it
@@ -28,6 +32,8 @@ _ACCENTS = re.compile("[\u0300-\u036f\u00ad\u200b-\u200d\ufe0f]")
 _CLITIC = re.compile(r"'(?:s|m|d|re|ve|ll)$", re.IGNORECASE)
 _JOINT = re.compile(r"[-./:@_]+")
 _HUMP = re.compile(r"(?<=[a-z]{2})(?=[A-Z][a-z]|[A-Z]{2})|(?<=[A-Z]{2})(?=[A-Z][a-z]{2})")
+_NUMBERED = re.compile(r"([a-z]{3,})(\d[\d.]*)[a-z]{0,6}")  # such as iphone15 or python3.12
+_COMPOUND = re.compile(r"([a-z]+)[-.']([a-z]{2,})")
 _VERSION = re.compile(r"v(?=\d+\.\d)")
 _CODE = re.compile(r"[^\W\d]\d|\d[^\W\d]{3}")  # such as E404, but not 3rd or 10am
 _KIND_OF = re.compile(r"\b(?:kind|sort|type)s? of\b", re.IGNORECASE)
@@ -52,7 +58,7 @@ class Analyzer(dict[str, tuple[str, ...]]):
         return list(chain.from_iterable(map(self.__getitem__, plain(text).split())))
 
     def __missing__(self, chunk: str) -> tuple[str, ...]:
-        terms = tuple(chain.from_iterable(map(_terms_of, _WORD.findall(chunk))))
+        terms = tuple(chain.from_iterable(map(_indexed, _WORD.findall(chunk))))
         if len(chunk) < 40 and len(self) < 200_000:
             self[chunk] = terms
         return terms
@@ -80,7 +86,7 @@ def query_terms(query: str) -> list[Term]:
 
 
 def _ask(word: str, fillers: frozenset[str]) -> list[Term]:
-    if _CLITIC.sub("", word).casefold() in fillers:
+    if _CLITIC.sub("", word).casefold() in fillers or (fillers and _IS_EMOJI(word)):
         return []
     whole, *parts = _terms_of(word)
     parts = [part for part in parts if part not in fillers]
@@ -103,6 +109,19 @@ def _ask_unspaced(run: str, fillers: frozenset[str]) -> Iterable[Term]:
         if not pairs:
             yield Term(word, 0.5)
     yield from (Term(a[-1] + b[0], 0.5) for a, b in pairwise(words) if a and b)
+
+
+def _indexed(word: str) -> list[str]:
+    """Its terms, and other ways to ask for it. A query gets none, or ERR404 would find ERR500."""
+    terms = _terms_of(word)
+    if word.isalpha():
+        return terms
+    bare = _CLITIC.sub("", word[:MAX_WORD_CHARS]).casefold()
+    if numbered := _NUMBERED.fullmatch(bare):
+        return [*terms, *(t for t in (_stem(numbered[1]), numbered[2]) if t not in terms)]
+    if compound := _COMPOUND.fullmatch(bare):
+        return [*terms, _stem(compound[1] + compound[2])]
+    return terms
 
 
 def _terms_of(word: str) -> list[str]:

@@ -1,6 +1,6 @@
 """Search and recall."""
 
-from typing import Annotated, Self
+from typing import Annotated, Literal, Self
 
 from pydantic import Field, HttpUrl, SecretStr, model_validator
 
@@ -11,6 +11,7 @@ Milliseconds = Annotated[int, Field(ge=1, le=600_000)]
 
 
 class RecallSettings(Section):
+    strategy: Literal["keyword", "embedding", "hybrid"] = "hybrid"  # words always count
     max_results: Annotated[int, Field(ge=1, le=100)] = 5
     budget_chars: Budget = 6000
     max_index_megabytes: Annotated[float, Field(gt=0, le=1e7)] = 256

@@ -166,3 +166,18 @@ async def test_the_servers_own_keys_reach_no_endpoint_atom_or_prompt(start, endp
     context = (await memory.call("recall", query=f"deploy {keys[0]}"))["context"]
     for shown in (context, json.dumps(await memory.atoms()), json.dumps(endpoint.texts)):
         assert "[redacted] or [redacted], never with ollama" in shown and "Qx" not in shown
+
+
+async def test_the_keyword_strategy_sends_nothing_to_the_endpoint(start, endpoint):
+    memory = await start(endpoint.config({"strategy": "keyword"}))
+    await memory.say("Our puppy barks")
+    assert await found(memory, "puppy") == ["Our puppy barks"]
+    assert (state(memory), endpoint.requests) == ("off", [])
+
+
+async def test_an_endpoint_on_this_machine_is_not_reached_by_proxy(start, endpoint, monkeypatch):
+    with running_endpoint() as proxy:
+        monkeypatch.setenv("http_proxy", f"http://127.0.0.1:{proxy.server_port}")
+        monkeypatch.setenv("no_proxy", "")
+        assert await embed(await start(endpoint.config()))
+        assert endpoint.requests and not proxy.requests

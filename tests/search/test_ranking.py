@@ -45,6 +45,10 @@ def search(query, *sessions, limit=10, days=()):
         ("Zoë’s café on the Straße", ["zoe", "CAFE", "cafe\u0301s", "strasse"]),
         ("The children bought APIs", ["child", "buying", "api"]),
         ("I write C++", ["c++"]),
+        ("我买了iPhone15Pro", ["iphone", "iPhone 15", "iphone15pro"]),
+        ("We run Python3.12", ["python", "python 3.12"]),
+        ("E-mail O'Brien about Node.js", ["email", "obrien", "nodejs", "node"]),
+        ("Shipped🚀 ❤️ 👍🏽", ["🚀", "❤", "👍", "shipped"]),
         ("To be or NOT to be", ["NOT", "to be"]),
     ],
 )
@@ -52,6 +56,10 @@ def test_a_text_is_found_however_the_query_is_written(text, queries):
     for query in queries:
         assert search(query, text, "Something else entirely", "今天天气很好") == [text], query
         assert matching(["Something else", text], query_terms(query)) == [1], query
+
+
+def test_an_emoji_among_words_or_another_number_makes_no_hit():
+    assert search("zebra 🚀", "Shipped 🚀") == search("ERR404", "It gave ERR500") == []
 
 
 @pytest.mark.parametrize("query", ["zebra", "where is the zebra", "???", " ", "机房在哪里", "c#"])
