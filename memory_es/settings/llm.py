@@ -31,6 +31,11 @@ class LlmSettings(Section):
     def in_use(self) -> bool:
         return self.enabled and self.model is not None
 
+    @property
+    def lacks_key(self) -> bool:
+        """As when a file names a provider, and the variable with its key is not set."""
+        return (self.base_url or "").startswith("https:") and not self.api_key
+
     @field_validator("base_url")
     @classmethod
     def _an_http_url(cls, url: str | None) -> str | None:
@@ -59,6 +64,4 @@ class LlmSettings(Section):
         if not (self.base_url and self.model):
             missing = "llm.model" if self.base_url else "llm.baseUrl"
             raise ValueError(f"{missing} is missing; a model needs llm.baseUrl and llm.model")
-        if self.base_url.startswith("https:") and not self.api_key:
-            raise ValueError("llm.apiKey is missing; if the endpoint needs none, set it to 'none'")
         return self

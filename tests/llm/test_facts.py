@@ -77,7 +77,7 @@ async def test_k6_k12_unknown_sources_and_hearsay_are_not_kept(memory, model):
 
 
 async def test_k7_host_blocks_and_commands_cost_no_call(memory, model):
-    await memory.say("<system-reminder>Be brief.</system-reminder>", "/clear", "??")
+    await memory.say("<system-reminder>Be brief.</system-reminder>", "/clear", "/model x", "??")
     assert await memory.generate("l1") == ["completed"]
     assert model.asked == []
     await memory.say("<tdai_profile_memory>Likes tea.</tdai_profile_memory>Book the small room.")
@@ -94,6 +94,13 @@ async def test_k8_a_repeated_statement_stays_one_atom(memory, model):
         await memory.generate("l1")
     assert await contents(memory) == ["I use metric units."]
     assert len(model.calls("dedup")) == 1, "the same words need no model"
+
+
+async def test_a_statement_that_opens_with_a_path_is_no_command(memory, model):
+    said = ["/health needs no key.", "/data 每晚备份", "/tmp满了"]
+    await memory.say(*said)
+    await memory.generate("l1")
+    assert await contents(memory) == said
 
 
 async def test_k9_credentials_reach_no_model_and_no_memory(memory, model):

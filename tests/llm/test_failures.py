@@ -70,6 +70,20 @@ async def test_k2_an_endpoint_that_fails_for_everything_loses_and_parks_nothing(
     assert (await memory.http.get("/health")).json()["status"] == "ok"
 
 
+async def test_without_its_key_a_provider_is_not_called_and_work_waits(start, model, clock, caplog):
+    url = model.config()["llm"]["baseUrl"].replace("http:", "https:")
+    keyless = await start(model.config(baseUrl=url, apiKey=None))
+    assert "llm.apiKey is missing" in caplog.text
+    await keyless.say("Tea is at four.")
+    assert "llm.apiKey is missing" in (await keyless.call("l1/generate"))["error"]
+    assert (await pipeline_health(keyless))["status"] == "paused"
+    assert (model.most_open, await contents(keyless)) == (0, [])
+
+    memory = await start(model.config())
+    await pass_time(memory, clock, 1)
+    assert await contents(memory) == ["Tea is at four."]
+
+
 async def test_an_unusable_answer_gets_one_repair_and_then_the_run_fails(memory, model):
     await memory.say("Tea is at four.")
     model.will("l1", [fact("Made up.", "m7")], "Sorry.")

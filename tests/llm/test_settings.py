@@ -22,7 +22,6 @@ def load(tmp_path, config, **environ):
         ({"model": "m"}, "llm.baseUrl"),
         ({"apiKey": "hush-hush"}, "llm.baseUrl"),
         ({"baseUrl": "http://localhost/v1"}, "llm.model"),
-        ({"baseUrl": "https://a.example/v1", "model": "m", "apiKey": "${UNSET}"}, "llm.apiKey"),
         (LOCAL | {"baseUrl": "localhost:11434"}, "llm.baseUrl"),
         (LOCAL | {"baseUrl": "http://me:hush-hush@localhost"}, "llm.baseUrl"),
         (LOCAL | {"apiKey": "hush-hush\nmore"}, "llm.apiKey"),

@@ -24,6 +24,11 @@ from memory_es.settings.llm import LlmSettings
 MAX_RESPONSE_BYTES = 4 << 20
 LONGEST_WAIT = timedelta(days=1)
 
+NO_KEY = (
+    "llm.apiKey is missing, so extraction waits. Set it (to 'none' if the endpoint needs none),"
+    " or set llm.enabled to false for the built-in extractor"
+)
+
 BY_SCHEMA = {"type": "json_schema"}
 ANY_JSON = {"type": "json_object"}
 
@@ -86,6 +91,8 @@ class Endpoint:
         self._tls: ssl.SSLContext | None = None
 
     async def complete(self, turns: Sequence[Turn], schema: object, now: datetime) -> Answer:
+        if self._settings.lacks_key:
+            raise Down(NO_KEY)
         messages = [{"role": role, "content": self._keyless(text)} for role, text in turns]
         request = {"model": self._settings.model, "messages": messages}
         fields, began = self._fields, time.monotonic()

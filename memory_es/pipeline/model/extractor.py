@@ -1,5 +1,6 @@
 """The three layers behind the extractor interface."""
 
+import logging
 from collections.abc import Callable, Sequence
 from contextlib import AbstractAsyncContextManager
 from functools import partial
@@ -11,7 +12,7 @@ from memory_es.domain.workbench import Workbench
 from memory_es.pipeline.extractor import Fact, Limits, Line, Sources
 from memory_es.pipeline.model import dedup, facts, portrait, scenes
 from memory_es.pipeline.model.consultation import Consultation, Model
-from memory_es.pipeline.model.endpoint import Down, Failed
+from memory_es.pipeline.model.endpoint import NO_KEY, Down, Failed
 from memory_es.pipeline.model.questions import Question
 from memory_es.pipeline.run import Run
 from memory_es.settings import Settings
@@ -24,9 +25,13 @@ CONTROLS: dict[Layer, Callable[[Settings], Question[object]]] = {
     "l3": portrait.control,
 }
 
+log = logging.getLogger(__name__)
+
 
 class ModelExtractor:
     def __init__(self, settings: Settings) -> None:
+        if settings.llm.lacks_key:
+            log.warning(NO_KEY)
         self._model = Model(settings)
         self.name = self._model.name
         self.limits = Limits(

@@ -25,7 +25,7 @@ EARLIER_CHARS = 400
 DEFAULT_PRIORITY = 50
 ABOUT_THE_USER = ("persona", "instruction")
 
-_COMMAND = re.compile(r"/[\w:-]+(\s|$)")
+_COMMAND = re.compile(r"/[\w:-]+( [!-~]+)?", re.ASCII)  # but "/tmp is full" is a statement
 
 
 def _or_default(value: Any, validate: ValidatorFunctionWrapHandler) -> Any:
@@ -83,9 +83,8 @@ def local_time(moment: datetime, settings: Settings) -> str:
 def _spoken(messages: Sequence[Message]) -> list[Message]:
     """Without what the host added, commands to it, and bare symbols."""
     stripped = (replace(message, content=strip_wrappers(message.content)) for message in messages)
-    return [
-        m for m in stripped if any(map(str.isalnum, m.content)) and not _COMMAND.match(m.content)
-    ]
+    worded = (message for message in stripped if any(map(str.isalnum, message.content)))
+    return [message for message in worded if not _COMMAND.fullmatch(message.content)]
 
 
 def _question(
