@@ -1,7 +1,8 @@
 """Holding scheduled runs back while the model's endpoint fails.
 
 When a pause has run out, one run of all processes goes ahead as a probe. A usable answer ends the
-pause and lets the others follow; a failure prolongs it.
+pause and lets the others follow; a failure prolongs it. Runs that have waited go first: the last
+probe is due again just as the pause ends, and would otherwise be the only run ever tried.
 """
 
 import asyncio
@@ -17,6 +18,7 @@ from memory_es.store import pauses
 from memory_es.store.store import Store
 
 POLL_SECONDS = 0.5
+HEAD_START_SECONDS = 1  # for those that are polling
 
 
 class Gate:
@@ -30,16 +32,18 @@ class Gate:
     @asynccontextmanager
     async def turn(self, layer: Layer) -> AsyncIterator[None]:
         db, call = self._store.db, timedelta(seconds=self._extractor.limits.call_seconds)
+        has_waited = False
         while call and (held := [p for p in await pauses.current(db) if p.scope in ("all", layer)]):
             now, scope = self._store.clock(), held[0].scope
             until = now + 2 * call + LEASE  # a call and its control; ends a dead worker's claim
             is_over = all(pause.until <= now for pause in held)
-            if is_over and await pauses.claim_probe(db, scope, now, until):
+            if is_over and has_waited and await pauses.claim_probe(db, scope, now, until):
                 try:
                     yield
                 finally:
                     with suppress(Unavailable):
                         await pauses.release_probe(db, scope, until)
                 return
-            await asyncio.sleep(POLL_SECONDS)
+            await asyncio.sleep(HEAD_START_SECONDS if is_over and not has_waited else POLL_SECONDS)
+            has_waited = True
         yield

@@ -5,6 +5,7 @@ import json
 import random
 from datetime import timedelta
 from email.utils import format_datetime
+from types import SimpleNamespace
 
 import pytest
 
@@ -177,6 +178,7 @@ async def test_after_an_outage_all_layers_drain_with_one_probe_at_a_time(
     start, model, clock, monkeypatch, tmp_path
 ):
     monkeypatch.setattr(gate, "POLL_SECONDS", 0.01)
+    monkeypatch.setattr(gate, "HEAD_START_SECONDS", 0.02)
     config = model.config() | {"pipeline": {"l2DelayAfterL1Seconds": 0, "l2MinIntervalSeconds": 0}}
     observer = await start(config)
     profiles = [observer.but(agent_id=str(number)) for number in range(6)]
@@ -212,6 +214,35 @@ async def test_after_an_outage_all_layers_drain_with_one_probe_at_a_time(
 
         await until(has_a_persona)
     assert (await pipeline_health(observer))["status"] == "ok"
+
+
+async def test_the_run_that_has_waited_is_the_next_probe(memory, model, clock, monkeypatch):
+    model.always = Http(503)
+    await memory.say("Tea is at four.")
+    await memory.generate("l1")
+    door, newcomers = gate.Gate(memory.store, memory.services.runner.extractor), []
+    polling, over, went = asyncio.Event(), asyncio.Event(), []
+
+    async def sleep(_):
+        if asyncio.current_task() in newcomers:
+            over.set()
+            await asyncio.Future()
+        polling.set()
+        await over.wait()
+
+    async def probe(layer):
+        async with door.turn(layer):
+            went.append(layer)
+            over.set()
+
+    monkeypatch.setattr(gate, "asyncio", SimpleNamespace(sleep=sleep))
+    waiting = asyncio.create_task(probe("l2"))
+    await polling.wait()
+    clock.advance(5)
+    newcomers.append(asyncio.create_task(probe("l1")))
+    await waiting
+    newcomers[0].cancel()
+    assert went == ["l2"]
 
 
 @pytest.mark.parametrize("refusal", ["I cannot help with that.", Http(400, "flagged")])
