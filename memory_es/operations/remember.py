@@ -8,6 +8,7 @@ from typing_extensions import TypedDict
 
 from memory_es.domain import atoms, messages
 from memory_es.domain.atoms import Atom
+from memory_es.domain.errors import Conflict
 from memory_es.domain.events import AtomsWritten
 from memory_es.domain.masking import MASK, mask
 from memory_es.domain.messages import NewMessage
@@ -18,11 +19,13 @@ from memory_es.operations.conversation import new_message_id
 from memory_es.operations.fields import STORABLE, STRICT, Writing
 from memory_es.operations.table import operation
 from memory_es.search.service import similar_atoms
+from memory_es.store import atoms as stored
 from memory_es.store.transaction import Change
 
 MAX_STATEMENT_CHARS = 1000
 SESSION = "remembered"
 COMPARED_ATOMS = 10
+CONCURRENT_ATOMS = 1000
 
 Kind = Literal["fact", "preference", "rule", "event"]
 
@@ -64,11 +67,13 @@ async def remember(call: Call, request: Remember) -> Remembered:
     """
     content, message_id = one_line(mask(request.content)), new_message_id()
     similar = await similar_atoms(call.store, call.head, call.user, content, COMPARED_ATOMS)
-    known = [atom.id for atom in similar if atom.content == content]
+    before = [atom.id for atom in similar if atom.content == content]
+    known = list(before)  # decided anew if the batch is rolled back
     session, task = request.session_id or SESSION, request.task_id or ""
     in_chat, in_code, priority = _FILED_AS[request.kind]
 
     async def decide(change: Change) -> None:
+        known[:] = before or [a.id for a in await _since(call, change) if a.content == content]
         if known:
             return
         atom = Atom(
@@ -92,4 +97,16 @@ async def remember(call: Call, request: Remember) -> Remembered:
 
     events = [recorded.event for recorded in await call.write(decide)]
     new = [event.atoms[0].id for event in events if isinstance(event, AtomsWritten)]
+    if not (new or known):
+        raise Conflict("idempotency_key: the atom that this request found before has since gone")
     return {"atom_id": (new or known)[0], "created": bool(new), "redacted": MASK in content}
+
+
+async def _since(call: Call, change: Change) -> list[Atom]:
+    """The user's atoms that were written while this request waited for its turn."""
+    after, number = call.head.number, change.head.number
+    if after == number:
+        return []
+    place = (change.db, call.profile)
+    changed = await stored.changes(*place, after, number, CONCURRENT_ATOMS, user=call.user)
+    return await stored.among(*place, number, {id for _, id in changed})

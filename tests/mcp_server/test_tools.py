@@ -1,3 +1,4 @@
+import asyncio
 import re
 
 from tests.mcp_server.hosts import over_http
@@ -45,6 +46,18 @@ async def test_a_retried_remember_gets_its_first_answer(memory):
     assert await memory.call("remember", **asked) == first
     assert await memory.call("remember", content=asked["content"]) == first | {"created": False}
     assert (await memory.but(user_id="ines").call("remember", content=asked["content"]))["created"]
+
+
+async def test_the_same_words_at_once_are_stored_once(memory):
+    content = "The office is in Porto."
+    answers = await asyncio.gather(*(memory.call("remember", content=content) for _ in range(6)))
+    (atom,) = await memory.atoms()
+    assert {answer["atom_id"] for answer in answers} == {atom["id"]}
+    assert sum(answer["created"] for answer in answers) == 1
+
+    await memory.call("remember", content=content, idempotency_key="once")
+    await memory.call("atomic/delete", ids=[atom["id"]])
+    assert (await memory.refusal("remember", content=content, idempotency_key="once"))[0] == 409
 
 
 async def test_scenes_are_listed_read_and_edited_under_the_version_check(memory):

@@ -1,5 +1,7 @@
 import asyncio
 
+import pytest
+
 from tests.proxy.agent import assistant
 
 
@@ -26,7 +28,12 @@ async def test_the_block_is_the_same_in_every_turn_and_process(start_agent, cloc
     assert "The budget are" in await agent.but(x_session_id="t").chat("And the budget?")
 
 
-async def test_runs_do_not_unpin_but_people_and_idleness_do(agent, start_agent, clock):
+@pytest.mark.parametrize("forgets", [False, True], ids=["running", "as after a restart"])
+async def test_runs_do_not_unpin_but_people_and_idleness_do(
+    agent, start_agent, clock, monkeypatch, forgets
+):
+    if forgets:
+        monkeypatch.setattr(agent.memory.store.cache, "get", lambda _: None)
     agent, editor = agent.but(x_session_id="s"), (await start_agent()).memory
     pinned = await agent.chat("Hello")
     await learn(agent, "I prefer green tea in the morning.")
