@@ -1,6 +1,9 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
+# Tests and the demo start the command many times; each start would compile the package again.
+unexport PYTHONDONTWRITEBYTECODE
+
 .PHONY: serve demo test lint install
 
 serve: install

@@ -23,7 +23,9 @@ _MARKERS = re.compile(
     re.MULTILINE,
 )
 _WHOLE_TURNS = (
+    "# AGENTS.md instructions for ",
     "A new session was started via",
+    "Base directory for this skill:",
     "Caveat: The messages below were generated",
     "Pre-compaction memory flush",
     "Read HEARTBEAT.md",

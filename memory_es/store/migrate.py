@@ -2,6 +2,7 @@
 
 import secrets
 from collections.abc import Callable
+from functools import partial
 from importlib.resources import files
 from pathlib import Path
 from typing import Any
@@ -84,7 +85,7 @@ def _prepare(db: Owner, conninfo: str, server_role: str | None) -> dict[str, Any
 
 def admit_server(db: Owner, server_role: str | None = None) -> Login:
     """Give the server's rights to that role, or else to one of our own, which is returned."""
-    login = {} if server_role else kept_login(db, "server", _new_server_login)
+    login = {} if server_role else kept_login(db, "server", partial(new_login, kind="server"))
     role = server_role or login["user"]
     run_for(db, "setup.grants", role)
     for (function,) in db.execute(sql("setup.withdrawn_locks"), {"role": role}).fetchall():
@@ -136,9 +137,3 @@ def run_for(db: Owner, statement: str, role: str) -> None:
     """Run named statements in which `{role}` and `{database}` stand for names."""
     template = SQL(sql(statement, role="{role}", database="{database}"))
     db.execute(template.format(role=Identifier(role), database=Identifier(db.info.dbname)))
-
-
-def _new_server_login(db: Owner) -> Login:
-    login = new_login(db, "server")
-    run_for(db, "setup.admit", login["user"])
-    return login

@@ -34,3 +34,5 @@ def test_other_markup_and_mentions_stay(text):
 
 def test_a_turn_that_the_host_wrote_is_empty():
     assert strip_wrappers("A new session was started via /new. Greet the user.") == ""
+    assert strip_wrappers("# AGENTS.md instructions for /repo\n\nAlways run the tests.") == ""
+    assert strip_wrappers("Base directory for this skill: /skills/pdf\n\nNever guess.") == ""

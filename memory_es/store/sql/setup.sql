@@ -19,10 +19,9 @@ SELECT oid::regprocedure::text FROM pg_proc
 WHERE pronamespace = 'pg_catalog'::regnamespace AND proname ~ '^pg_(try_)?advisory_'
   AND NOT has_function_privilege(%(role)s, oid, 'EXECUTE');
 
--- name: admit
-GRANT CONNECT, TEMP ON DATABASE {database} TO {role};
-
 -- name: grants
+-- At every start: a copy of a database does not get the original's CONNECT and TEMP rights.
+GRANT CONNECT, TEMP ON DATABASE {database} TO {role};
 GRANT USAGE ON SCHEMA log, derived, work, reporting TO {role};
 GRANT SELECT ON ALL TABLES IN SCHEMA reporting TO {role};
 GRANT SELECT ON public.alembic_version TO {role};
