@@ -23,7 +23,7 @@ class Server(NamedTuple):
         self, key: str, operation: str, instance: str, ids: Mapping[str, str], body: object
     ) -> Any:
         named = {"service_id": instance, **ids}
-        headers = {f"x-tdai-{name.replace('_', '-')}": id.encode() for name, id in named.items()}
+        headers = {f"x-tdai-{name.replace('_', '-')}": _header(name, named[name]) for name in named}
         headers["authorization"] = f"Bearer {key}".encode()
         try:
             with closing(
@@ -38,6 +38,15 @@ class Server(NamedTuple):
         if answer["code"]:
             raise Refusal(answer["message"])
         return answer.get("data")
+
+
+def _header(name: str, id: str) -> bytes:
+    if id != id.strip(" \t"):  # HTTP would take it off, and so name another profile
+        raise Invalid(f"{name}: has white space at an end")
+    try:
+        return id.encode()
+    except UnicodeEncodeError:
+        raise Invalid(f"{name}: is not valid UTF-8") from None
 
 
 def _digest(text: str) -> str:

@@ -74,3 +74,10 @@ async def test_a_line_taken_out_of_the_persona_stays_out_until_it_starts_afresh(
     await known.call("core/write", content="")
     await known.generate("l3")
     assert "peanuts" in await persona(known)
+
+
+async def test_undoing_that_write_brings_the_line_back_for_good(known):
+    written = await known.post("core/write", content=without("peanuts", await persona(known)))
+    await known.call("runs/undo", run_id=written.json()["request_id"])
+    await learn(known, "I live in Oslo.")
+    assert "peanuts" in await persona(known)

@@ -1,4 +1,9 @@
+import asyncio
+
 import pytest
+
+from memory_es.cli.neighbour import Server
+from memory_es.domain.errors import Invalid
 
 TEAM = ("--team", "星河", "--agent", "builder")
 
@@ -39,27 +44,17 @@ def test_replay_check_fails_on_a_difference_and_replay_mends_it(installation, su
     checked = installation.run("replay", "--check", check=False)
     assert (checked.returncode, "differs in heat" in checked.stdout) == (1, True)
     assert not file.exists()
+
+    superuser.execute("DROP SCHEMA derived CASCADE")
+    refused = installation.run("scenario", "ls", check=False)
+    assert (refused.stderr.count("\n"), "memory-es replay" in refused.stderr) == (1, True)
     installation.run("replay")
     assert file.read_bytes() == written
     assert installation.json("replay", "--check")["differences"] == []
 
 
-@pytest.mark.parametrize("dropped", ["SCHEMA derived", "TABLE derived.revisions"])
-def test_replay_brings_back_dropped_tables_and_their_views(installation, superuser, dropped):
-    def objects():
-        query = """
-            SELECT oid::regclass::text, relacl::text[] FROM pg_class
-            WHERE relnamespace::regnamespace::text IN ('derived', 'reporting')
-        """
-        return {name: set(acl or ()) for name, acl in superuser.execute(query)}
-
-    installation.run("scenario", "create", "a.md", input="text")
-    superuser.execute("GRANT USAGE ON SCHEMA reporting TO pg_monitor")  # a reader
-    superuser.execute("GRANT SELECT ON ALL TABLES IN SCHEMA reporting TO pg_monitor")
-    before = objects()
-    superuser.execute(f"DROP {dropped} CASCADE")
-    refused = installation.run("scenario", "ls", check=False)
-    assert (refused.stderr.count("\n"), "memory-es replay" in refused.stderr) == (1, True)
-    installation.run("replay")
-    assert objects() == before
-    assert superuser.execute("SELECT path FROM reporting.scenes").fetchall() == [("a.md",)]
+@pytest.mark.parametrize("team", ["acme ", "\udcff"])
+async def test_an_id_that_a_header_cannot_carry_is_refused(memory, team):
+    request = (memory.key, "scenario/ls", "default", {"team_id": team}, {})
+    with pytest.raises(Invalid, match="team_id"):
+        await asyncio.to_thread(Server(memory.url, "").call, *request)

@@ -1,4 +1,4 @@
-"""An external database: migrations and logins."""
+"""An external database: migrations and logins. The programs of the embedded one."""
 
 import os
 import secrets
@@ -10,7 +10,7 @@ import pytest
 from psycopg.conninfo import conninfo_to_dict, make_conninfo
 
 from memory_es.domain.errors import SetupError
-from memory_es.store import migrate
+from memory_es.store import binaries, migrate
 from tests.support.process import ROOT
 
 
@@ -69,3 +69,19 @@ def test_a_wrong_url_is_named_without_its_password(url):
     with pytest.raises(SetupError) as refusal:
         migrate.prepare(url)
     assert "hunter2" not in str(refusal.value)
+
+
+def test_a_download_is_readable_by_the_servers_account_under_any_umask(tmp_path, monkeypatch):
+    async def install(major, prefix, packages):
+        (prefix / "bin").mkdir(parents=True)
+
+    monkeypatch.setattr(binaries, "_install", install)
+    monkeypatch.setenv("MEMORY_ES_POSTGRES_BIN", "conda-forge")
+    for place in ("site_cache_path", "user_cache_path"):
+        monkeypatch.setattr(f"platformdirs.PlatformDirs.{place}", tmp_path / "cache")
+    usual = os.umask(0o077)
+    try:
+        folder = binaries.find_binaries(None)
+    finally:
+        assert os.umask(usual) == 0o077
+    assert [p.stat().st_mode & 0o777 for p in (folder, *folder.parents[:2])] == [0o755] * 3

@@ -125,6 +125,7 @@ async def test_work_cut_off_by_kill_9_is_finished_exactly_once(installation, sta
         teams = [f"{team}{layer}" for team in teams[:2]] + teams[2:]  # some hold no lease yet
         await asyncio.to_thread(kill_in_a_run, layer)
 
+    assert observer.sql("SELECT 1 FROM derived.runs WHERE status = 'running'"), "none was cut off"
     for head in await observer.heads():
         for layer in ("l1", "l2", "l3"):  # the clock is years ahead: every lease has run out
             await observer.services.runner.run_if_due(head.profile, layer)

@@ -12,6 +12,7 @@ from hypothesis.stateful import RuleBasedStateMachine, rule, run_state_machine_a
 from memory_es.domain.events import TextsErased
 from memory_es.files.replay import check, replay
 from memory_es.store import log, schema
+from memory_es.store.repair import restore_tables
 from memory_es.store.transaction import Origin
 from tests.support.extractors import Literal
 
@@ -188,6 +189,28 @@ async def test_without_its_tables_a_profile_is_refused_rather_than_shown_empty(l
         assert (status, "replay" in message) == (503, True)
     await rebuild(lived_in)
     assert await lived_in.scenes() == before
+
+
+@pytest.mark.parametrize("dropped", ["SCHEMA derived", "TABLE derived.revisions"])
+async def test_dropped_tables_come_back_with_their_views_and_grants(
+    lived_in, database_url, dropped
+):
+    def objects():
+        query = """
+            SELECT oid::regclass::text, relacl::text[] FROM pg_class
+            WHERE relnamespace::regnamespace::text IN ('derived', 'reporting')
+        """
+        return {name: set(grants or ()) for name, grants in lived_in.sql(query)}
+
+    lived_in.sql("GRANT USAGE ON SCHEMA reporting TO pg_monitor")  # stands for a reader
+    lived_in.sql("GRANT SELECT ON ALL TABLES IN SCHEMA reporting TO pg_monitor")
+    before = objects(), tables(lived_in), await lived_in.scenes()
+    assert not restore_tables(database_url)
+    lived_in.sql(f"DROP {dropped} CASCADE")
+    assert restore_tables(database_url)
+    assert (await lived_in.refusal("scenario/read", path="Other.md"))[0] == 503
+    await rebuild(lived_in)
+    assert (objects(), tables(lived_in), await lived_in.scenes()) == before
 
 
 async def test_the_server_keeps_answering_during_a_replay(lived_in, start):

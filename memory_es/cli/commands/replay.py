@@ -41,7 +41,7 @@ async def replay(
 
     with postgres(cli.settings, cli.data_dir) as (conninfo, _):
         if not check and restore_tables(conninfo):
-            typer.echo("Dropped tables were made again; every profile needs a replay.", err=True)
+            typer.echo("Made the dropped tables again; profiles answer once replayed.", err=True)
         services, heads = await cli.services(), await chosen_heads(cli)
     events, profiles = sum(head.number for head in heads), [head.profile for head in heads]
     console = Console(stderr=True)
