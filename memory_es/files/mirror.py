@@ -122,8 +122,10 @@ class Mirror:
 
     async def _scrub(self, head: Head, ours: Ledger, erasure: Known | None) -> None:
         """Apply to typed files the erasures that this data directory has not dealt with."""
-        note = f"{head.profile.id}.erased"  # holds the number of the last one that it has
-        noted = await asyncio.to_thread(self._ledgers.read, note) or b""
+        # It holds the number of the last one that it has, and stays with the files: if it were
+        # lost with the ledger, old erasures would take all that people have typed since.
+        note = f".erased/{head.profile.id}"
+        noted = await asyncio.to_thread(self._files.read, note) or b""
         span = (int(noted) if noted.isdigit() else 0, head.state.erased)
         forbidden: Forbidden | None = erasure.forbidden if erasure else None
         for r in await events(self._store.db, head.profile, *span, types=[Erased.type]):
@@ -132,9 +134,11 @@ class Mirror:
                 forbidden = everything
         if forbidden:
             folder = profile_folder(head.profile)
-            await asyncio.to_thread(scrub, self._files, folder, ours.files.keys(), forbidden)
+            n = await asyncio.to_thread(scrub, self._files, folder, ours.files.keys(), forbidden)
+            if n and forbidden is everything:
+                log.warning("an erasure took %d typed files of %s whole", n, head.profile)
         if span[0] != span[1]:
-            await asyncio.to_thread(self._ledgers.write, note, b"%d" % span[1])
+            await asyncio.to_thread(self._files.write, note, b"%d" % span[1])
 
     def _mark(self, head: Head) -> str:
         kept = (self._store.rules.scene_backups, self._store.rules.persona_backups)

@@ -22,8 +22,12 @@ def everything(_: str) -> bool:
     return True
 
 
-def scrub(files: Folder, folder: str, ours: Collection[str], forbidden: Forbidden) -> None:
-    """What is left of a file moves to a new place, since its old one tells its name or digest."""
+def scrub(files: Folder, folder: str, ours: Collection[str], forbidden: Forbidden) -> int:
+    """Returns how many files it changed.
+
+    What is left of a file moves to a new place, since its old one tells its name or digest.
+    """
+    changed = 0
     for path in files.names(folder).difference(ours):
         try:
             content = files.read(f"{folder}/{path}") or b""
@@ -39,3 +43,5 @@ def scrub(files: Folder, folder: str, ours: Collection[str], forbidden: Forbidde
         if kept.strip():
             files.write(f"{folder}/{CONFLICTS}{digest(kept)[:12]}/{name}", kept)
         files.remove(f"{folder}/{path}")
+        changed += 1
+    return changed

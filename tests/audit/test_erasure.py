@@ -1,4 +1,5 @@
 import json
+import shutil
 
 import pytest
 
@@ -205,6 +206,14 @@ async def test_typed_files_lose_the_erased_lines_and_keep_the_rest(memory):
     typed = "".join(v for k, v in (await memory.files()).items() if k.startswith(".conflicts/"))
     assert "Buy milk" in typed
     assert "Call the vet" in typed
+
+
+async def test_a_lost_ledger_does_not_let_an_old_erasure_take_typed_files(memory):
+    await learn(memory, "Pets bark", "Pets include my quokka")
+    await memory.call("erase", text="quokka")
+    (memory.folder / "notes.txt").write_text("Buy milk")
+    shutil.rmtree(memory.services.data_dir.path / "mirror")
+    assert (await memory.files())["notes.txt"] == "Buy milk"
 
 
 async def test_another_data_directory_is_clean_once_it_catches_up(start, memory, tmp_path):
