@@ -1,7 +1,7 @@
 """Planning the changes that take a run or a request back, and leave later ones as they are.
 
-A later change conflicts if it builds on what is to be taken back: it edited, moved or superseded
-it. One that merely removed it does not.
+A later change conflicts if it builds on what is to be taken back: it edited or superseded it.
+One that merely removed it does not, nor one that merely carried new lines to other scenes.
 """
 
 from collections import defaultdict
@@ -10,8 +10,18 @@ from difflib import SequenceMatcher
 
 from msgspec.structs import replace
 
-from memory_es.audit.changes import AtomPair, Changes, ScenePair, conflict, differs, scenes_at
+from memory_es.audit.changes import (
+    AtomPair,
+    Changes,
+    ScenePair,
+    check,
+    conflict,
+    differs,
+    scenes_at,
+)
+from memory_es.audit.lines import is_drawn, says_anything, taken_out, without_outdated
 from memory_es.domain.atoms import Atom
+from memory_es.domain.errors import Conflict
 from memory_es.domain.revisions import has_erased_name
 from memory_es.domain.scenes import EMPTY, PERSONA, Block, Scene, cited
 from memory_es.store import atoms, history, messages
@@ -19,12 +29,13 @@ from memory_es.store.provenance import Provenance
 from memory_es.store.transaction import Change
 
 
-async def plan(change: Change, done: Changes) -> Changes:
+async def plan(change: Change, done: Changes, ended: int) -> Changes:
+    """`ended` is the last event of what was done."""
     ids = [message.id for pair in done.messages for message in pair if message]
     wanted = {old.id for old, _ in done.messages if old}
     found = await messages.ever_among(change.db, change.head.profile, ids)
     return Changes(
-        await _scenes(change, done.scenes),
+        await _scenes(change, done.scenes, ended),
         await _atoms(change, done.atoms),
         [(m, None) if live else (None, m) for m, live in found if live != (m.id in wanted)],
     )
@@ -50,13 +61,30 @@ async def _atoms(change: Change, done: Sequence[AtomPair]) -> list[AtomPair]:
     return pairs
 
 
-async def _scenes(change: Change, done: Sequence[ScenePair]) -> list[ScenePair]:
+async def _scenes(change: Change, done: Sequence[ScenePair], ended: int) -> list[ScenePair]:
+    if not done:
+        return []
+    shelf = await change.shelf()
+    citing = await change.shelves.scenes([entry for entry in shelf.scenes if entry.cites])
+    done = await without_outdated(change, done, citing, ended)
+    try:
+        pairs = await _as_before(change, done, citing)
+        await check(change, Changes(pairs))
+    except Conflict:
+        if not (pairs := taken_out(done, citing)):
+            raise
+    return pairs
+
+
+async def _as_before(
+    change: Change, done: Sequence[ScenePair], citing: Sequence[Scene]
+) -> list[ScenePair]:
     by_id = {scene.entry.id: pair for pair in done for scene in pair if scene}
     place = (change.db, change.head.profile, change.shelves)
     present = await scenes_at(*place, set(by_id), change.head.number)
-    await _check_lines(
-        change, [p for id, p in by_id.items() if differs(p[1], present.get(id))], present
-    )
+    altered = [pair for id, pair in by_id.items() if differs(pair[1], present.get(id))]
+    newest = max((b.text_id for _, new in done if new for b in new.blocks), default=0)
+    await _check_lines(change, altered, {s.entry.id: s for s in citing} | present, newest)
     pairs = []
     for id, (before, after) in by_id.items():
         now = present.get(id)
@@ -76,19 +104,19 @@ async def _scenes(change: Change, done: Sequence[ScenePair]) -> list[ScenePair]:
 
 
 async def _check_lines(
-    change: Change, done: Sequence[ScenePair], present: dict[int, Scene]
+    change: Change, done: Sequence[ScenePair], present: dict[int, Scene], newest: int
 ) -> None:
-    """Refuse if a line that is to go has since been edited, or has moved to another scene."""
-    if not done:
-        return
-    shelf = await change.shelf()
-    citing = await change.shelves.scenes(
-        [x for x in shelf.scenes if x.cites and x.id not in present]
-    )
-    standing = defaultdict(list)
-    for scene in [*present.values(), *citing]:
+    """Refuse if a line that is to go has since been edited, or has moved to another scene.
+
+    `newest` is the id of the last text that was there when it was done.
+    """
+    standing, drawn = defaultdict(list), defaultdict(list)
+    for scene in present.values():
         for block in scene.blocks:
             standing[block.id].append((scene, block))
+            for atom in block.atoms * is_drawn(block):
+                if block.text_id > newest:
+                    drawn[scene.entry.path == PERSONA, atom].append((scene, block))
     for before, after in done:
         old = {block.id: block for block in before.blocks} if before else {}
         for block in after.blocks if after else ():
@@ -99,7 +127,10 @@ async def _check_lines(
                 raise await conflict(
                     change, f"a line of {_name(now)} is gone since,", now.entry.number
                 )
-            for scene, found in standing[block.id]:
+            heirs = standing[block.id]
+            if not heirs and is_drawn(block):  # a run may have said it again, as a new line
+                heirs = [h for a in block.atoms for h in drawn[after.entry.path == PERSONA, a]]
+            for scene, found in heirs:
                 if found.text_id > block.text_id:
                     find = Provenance(change.db, change.head.profile)
                     (wording,) = await find.wordings(text_ids=[found.text_id])
@@ -123,7 +154,10 @@ def _reverted(before: Scene | None, after: Scene, now: Scene) -> Scene | None:
     gone = set(cited(after.blocks)) - set(cited(blocks))
     summary = entry.summary
     if summary == after.entry.summary or (not summary.by_person and gone & set(summary.atoms)):
-        entry = replace(entry, summary=before.entry.summary if before else EMPTY)
+        summary = before.entry.summary if before else EMPTY
+        left = set(cited(filter(is_drawn, old))) - set(cited(filter(is_drawn, blocks)))
+        is_stale = is_drawn(summary) and left & set(summary.atoms)
+        entry = replace(entry, summary=EMPTY if is_stale else summary)
     if before and entry.name == after.entry.name and not has_erased_name(before.entry):
         entry = replace(entry, name=before.entry.name)
     if before and now.blocks == after.blocks:
@@ -181,13 +215,6 @@ def _needed_headings(now: Sequence[Block], became: Set[int], was: Set[int]) -> s
 
 def _matcher(a: Sequence[Block], b: Sequence[Block]) -> "SequenceMatcher[int]":
     return SequenceMatcher(None, [block.text_id for block in a], [block.text_id for block in b])
-
-
-def says_anything(scene: Scene) -> bool:
-    """An erasure may have left nothing of it."""
-    if scene.entry.by_person and not has_erased_name(scene.entry):
-        return True
-    return any(block.text and not block.is_heading for block in scene.blocks)
 
 
 def _name(scene: Scene | None) -> str:

@@ -7,14 +7,14 @@ from pydantic import Field
 from typing_extensions import TypedDict
 
 from memory_es.audit.changes import Changes, ScenePair, differs
-from memory_es.audit.undo import says_anything
+from memory_es.audit.lines import says_anything
 from memory_es.domain import revisions
 from memory_es.domain.errors import NotFound
 from memory_es.domain.events import BackupKind, BackupRestored, BackupTaken
 from memory_es.domain.scenes import Scene
 from memory_es.domain.times import stamp
 from memory_es.operations.call import Call
-from memory_es.operations.fields import STRICT, InProfile, Limit, Version
+from memory_es.operations.fields import STRICT, InProfile, Limit, Number, Version
 from memory_es.operations.restore import GoBack, Restored, go_back
 from memory_es.operations.table import operation
 from memory_es.store.transaction import Change
@@ -25,7 +25,7 @@ class ListBackups(InProfile):
 
     kind: BackupKind | None = None
     limit: Limit = 20
-    before: Version | None = Field(None, description="Only backups with a lower index.")
+    before: Number | None = Field(None, description="Only backups before this event.")
 
 
 class BackupItem(TypedDict):
@@ -39,14 +39,16 @@ class BackupItem(TypedDict):
 
 class BackupList(TypedDict):
     backups: list[BackupItem]
+    next_before: int | None
 
 
 @operation("backups/list", "read")
 async def list_backups(call: Call, request: ListBackups) -> BackupList:
     """List backups, newest first. The log keeps them all."""
     kinds: list[BackupKind] = [request.kind] if request.kind else ["scene_blocks", "persona"]
-    newest = (2**31 if request.before is None else request.before) - 1
-    found = [b for kind in kinds for b in await call.shelves.backups(kind, request.limit, newest)]
+    shelves, limit, before = call.shelves, request.limit, request.before
+    found = [b for kind in kinds for b in await shelves.backups(kind, limit + 1, before=before)]
+    found.sort(key=lambda backup: -backup.number)
     return {
         "backups": [
             {
@@ -57,8 +59,9 @@ async def list_backups(call: Call, request: ListBackups) -> BackupList:
                 "cause": backup.cause,
                 "files": backup.size,
             }
-            for backup in sorted(found, key=lambda backup: -backup.number)[: request.limit]
-        ]
+            for backup in found[:limit]
+        ],
+        "next_before": found[limit - 1].number if len(found) > limit else None,
     }
 
 

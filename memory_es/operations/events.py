@@ -12,7 +12,7 @@ from memory_es.domain.times import MILLISECOND
 from memory_es.operations.call import Call
 from memory_es.operations.fields import STRICT, Id, InProfile, Number, ScenePath, TimeRange
 from memory_es.operations.table import operation
-from memory_es.store import history, log
+from memory_es.store import history, log, runs
 from memory_es.store.database import array
 
 
@@ -61,6 +61,7 @@ async def list_events(call: Call, request: ListEvents) -> EventList:
         numbers = array(
             await history.lineage(*place, entry, after, last, limit, newest=request.newest)
         )
+    is_run = request.run_id and await runs.find(*place, 1, id=request.run_id)
     found = await log.events(
         *place,
         after,
@@ -70,7 +71,7 @@ async def list_events(call: Call, request: ListEvents) -> EventList:
         types=request.type and _types(request.type),
         actor=request.actor,
         cause=request.run_id,
-        changes=request.run_id,
+        changes=request.run_id if is_run else None,  # indexed; only requests add messages
         numbers=numbers,
         start=request.time_start,
     )

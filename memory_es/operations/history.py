@@ -9,7 +9,7 @@ from memory_es.audit import changes, diffs
 from memory_es.audit.changes import Changes
 from memory_es.audit.diffs import Diff
 from memory_es.audit.past import Past, newest_entry, unless_removed
-from memory_es.domain.errors import NotFound
+from memory_es.domain.errors import Invalid, NotFound
 from memory_es.domain.events import Recorded
 from memory_es.domain.scenes import PERSONA, Entry, Scene
 from memory_es.domain.times import stamp
@@ -254,6 +254,11 @@ class NamedChange(InProfile):
 async def events_of(db: Reader, head: Head, cause: str) -> list[Recorded]:
     if found := await log.events(db, head.profile, 0, head.number, cause=cause, changes=True):
         return found
+    if await log.events(db, head.profile, 0, head.number, 1, cause=cause):
+        raise Invalid(
+            "run_id: that request only added messages. Delete those, or name the L1 run that read"
+            " them: `conversation/trace` and `blame --message` show it"
+        )
     raise NotFound("run_id: no run or request of this id has changed this profile")
 
 

@@ -215,7 +215,7 @@ async def undo_run(call: Call, request: Undo) -> Restored:
             raise Forbidden(
                 "run_id: it changed another user's memory, and this key is bound to one"
             )
-        if planned := await undo.plan(change, done):
+        if planned := await undo.plan(change, done, events[-1].number):
             return planned
         span = (events[-1].number, change.head.number)
         for later in reversed(await log.events(*place, *span, types=[e.Undone.type])):

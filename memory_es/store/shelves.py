@@ -85,8 +85,12 @@ class Shelves:
             self.remember(None, [found[entry.number] for entry in missing])
         return [found[entry.number] for entry in entries]
 
-    async def backups(self, kind: BackupKind, limit: int, newest: int = 2**31 - 1) -> list[Backup]:
+    async def backups(
+        self, kind: BackupKind, limit: int, newest: int = 2**31 - 1, before: int | None = None
+    ) -> list[Backup]:
+        """The last ones up to the index `newest`, and before the event `before`."""
         params = {"profile": self._profile.id, "kind": kind, "limit": limit, "newest": newest}
+        params["before"] = before
         return [Backup(*row) for row in await self._db.fetch(sql("scenes.backups"), params)]
 
     async def contents(self, backup: Backup) -> list[Entry]:

@@ -1,5 +1,7 @@
+from memory_es.domain import events as e
 from memory_es.domain.times import stamp
-from tests.audit.looking import edit, learn
+from memory_es.store.transaction import Origin
+from tests.audit.looking import edit, key_for, learn
 
 
 async def test_lines_keep_their_origin_through_later_runs_and_hand_edits(memory):
@@ -117,3 +119,45 @@ async def test_the_log_is_filtered_by_type_actor_run_scene_and_time(memory, cloc
     )
     await check(lambda e: e["at"] == middle, time_start=middle, time_end=middle)
     assert (await memory.refusal("events/list", type="scenes"))[0] == 400
+
+
+async def test_a_request_that_added_messages_is_found_and_undo_says_what_to_do(memory):
+    message = {"role": "user", "content": "Tea is good"}
+    added = await memory.post("conversation/add", session_id="s", messages=[message])
+    request = added.json()["request_id"]
+    assert [event["type"] for event in await memory.events(run_id=request)] == ["messages.added"]
+    status, reason = await memory.refusal("runs/undo", run_id=request)
+    assert (status, "only added messages" in reason) == (400, True)
+
+
+async def test_backups_of_both_kinds_come_page_by_page(memory):
+    await learn(memory, "Tea is good")
+    await learn(memory, "Tea is hot")
+    first = await memory.call("backups/list", limit=3)
+    rest = await memory.call("backups/list", limit=1, before=first["next_before"])
+    assert [(b["kind"], b["index"]) for b in first["backups"] + rest["backups"]] == [
+        ("persona", 1),
+        ("scene_blocks", 1),
+        ("persona", 0),
+        ("scene_blocks", 0),
+    ]
+    assert rest["next_before"] is None
+
+
+async def test_a_bound_key_sees_no_ids_or_answers_of_others_in_the_events_of_runs(memory):
+    async def decide(change):
+        suspects = e.Suspects("msg-of-ann", 1)
+        change.emit(e.InputParked("l1", ("msg-of-ann",), 0, 0))
+        change.emit(e.RunStarted("run-1", "l1", "manual", "test"))
+        for user in ("ann", None):
+            answer = change.keep("what ann said")
+            change.emit(e.ModelCalled("run-1", "l1", "p", "m", "1", "chat", answer, 1, user=user))
+        change.emit(e.RunFailed("run-1", "l1", "input", e.NO_TEXT, None, ("msg-of-ann",), suspects))
+        change.emit(e.MemoryPinned("ann", "s", 0, ()))
+        change.emit(e.Exchanged("ann", "s"))
+
+    await memory.store.write(memory.profile, Origin("pipeline", "run-1"), decide)
+    bob = await key_for(memory, "audit", user_id="bob")
+    assert str(await memory.events()).count("ann") == 8
+    assert [x["type"] for x in await bob.events()] == ["input.parked", "run.started", "run.failed"]
+    assert "ann" not in str(await bob.events())

@@ -130,7 +130,8 @@ async def test_history_diff_and_undo_follow_a_rename_and_a_merge(start):
     assert len(await memory.events(path="Food.md")) == 3
     lines = (await memory.call("scenario/blame", path="Food.md"))["lines"]
     assert [line["path"] for line in lines if line["text"] == "- Tea is good"] == ["Tea.md"]
-    assert (await memory.refusal("runs/undo", run_id=first))[0] == 409
+    preview = await undo(memory, first, dry_run=True)
+    assert "--- Food.md (version 3)\n+++ /dev/null\n" in preview["diff"]
 
     await memory.call("scenario/create", path="tea.md", content="Mine")
     assert "was taken" in (await memory.refusal("runs/undo", run_id=l2))[1]

@@ -83,6 +83,10 @@ class MemoryClient(Blocking):
         """List backups, newest first. The log keeps them all."""
         return self._call('backups/list', options)
 
+    def iter_backups(self, **options: Unpack[t.ListBackupsOptions]) -> Iterator[t.BackupItem]:
+        """All `backups` of backups/list, page by page; with `limit`, at most so many."""
+        return self._iterate('backups/list', options)
+
     def restore_backup(self, index: int, **options: Unpack[t.RestoreBackupOptions]) -> t.RestoredBackup:
         """Go back to a backup. The present state is backed up first, as `undo_index`.
 
@@ -481,6 +485,10 @@ class AsyncMemoryClient(Asynchronous):
     async def list_backups(self, **options: Unpack[t.ListBackupsOptions]) -> t.BackupList:
         """List backups, newest first. The log keeps them all."""
         return await self._call('backups/list', options)
+
+    def iter_backups(self, **options: Unpack[t.ListBackupsOptions]) -> AsyncIterator[t.BackupItem]:
+        """All `backups` of backups/list, page by page; with `limit`, at most so many."""
+        return self._iterate('backups/list', options)
 
     async def restore_backup(self, index: int, **options: Unpack[t.RestoreBackupOptions]) -> t.RestoredBackup:
         """Go back to a backup. The present state is backed up first, as `undo_index`.

@@ -18,7 +18,7 @@ ROUTES = {
     'atomic/search': Route('/v3/atomic/search', 'query limit time_start time_end team_id agent_id user_id session_id task_id as_of type', 'always', False, True, None),
     'atomic/trace': Route('/v3/atomic/trace', 'team_id agent_id user_id session_id task_id id', 'always', False, True, None),
     'atomic/update': Route('/v3/atomic/update', 'team_id agent_id user_id session_id task_id idempotency_key id content background expected_version', 'with_key', False, True, None),
-    'backups/list': Route('/v3/backups/list', 'team_id agent_id user_id session_id task_id kind limit before', 'always', False, True, None),
+    'backups/list': Route('/v3/backups/list', 'team_id agent_id user_id session_id task_id kind limit before', 'always', False, True, Paging(by='before', items='backups', size=100, identity=None)),
     'backups/restore': Route('/v3/backups/restore', 'team_id agent_id user_id session_id task_id idempotency_key dry_run index kind', 'with_key', False, True, None),
     'conversation/add': Route('/v3/conversation/add', 'team_id agent_id user_id session_id task_id idempotency_key messages', 'with_key', False, True, None),
     'conversation/count': Route('/v3/conversation/count', 'time_start time_end team_id agent_id user_id session_id task_id as_of', 'always', False, True, None),

@@ -269,11 +269,12 @@ class ListBackupsOptions(Ids, total=False):
     limit: int
     """Default: 20."""
     before: int | None
-    """Only backups with a lower index."""
+    """Only backups before this event."""
 
 
 class BackupList(TypedDict):
     backups: list[BackupItem]
+    next_before: int | None
 
 
 class BackupItem(TypedDict):

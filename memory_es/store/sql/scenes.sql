@@ -40,5 +40,6 @@ WHERE b.profile_id = %(profile)s AND b.text_id = ANY (%(ids)s::bigint[]);
 -- name: backups
 SELECT kind, index, number, at, cause, size FROM derived.backups
 WHERE profile_id = %(profile)s AND kind = %(kind)s AND index <= %(newest)s
+  AND (number < %(before)s::bigint) IS NOT FALSE
 ORDER BY index DESC
 LIMIT %(limit)s;

@@ -73,6 +73,10 @@ export class MemoryClient extends Connection {
   listBackups(options: t.ListBackupsOptions & CallOptions = {}): Promise<t.BackupList> {
     return this.call("backups/list", options);
   }
+  /** All `backups` of backups/list, page by page; with `limit`, at most so many. */
+  iterBackups(options: t.ListBackupsOptions & CallOptions = {}): AsyncGenerator<t.BackupItem, void> {
+    return this.iterate("backups/list", options);
+  }
   /** Go back to a backup. The present state is backed up first, as `undoIndex`. Scenes that people have written in, and that the backup does not know, stay. Needs `audit` too. */
   restoreBackup(index: number, options: t.RestoreBackupOptions & CallOptions = {}): Promise<t.RestoredBackup> {
     return this.call("backups/restore", { ...options, index });

@@ -259,12 +259,13 @@ export interface ListBackupsOptions extends Ids {
   kind?: "scene_blocks" | "persona" | null;
   /** Default: 20. */
   limit?: number;
-  /** Only backups with a lower index. */
+  /** Only backups before this event. */
   before?: number | null;
 }
 
 export interface BackupList {
   backups: BackupItem[];
+  nextBefore: number | null;
 }
 
 export interface BackupItem {
