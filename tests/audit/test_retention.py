@@ -90,3 +90,23 @@ async def test_a_server_sweeps_when_it_starts(start, memory, clock):
     await start({"capture": {"l0l1RetentionDays": 1}}, background=True)
     await until(lambda: memory.events(type="memory.erased"))
     assert "quokka" not in dump(memory)
+
+
+async def test_the_builtin_extractor_keeps_the_lines_of_expired_atoms(start, clock):
+    memory = await start({"capture": {"l0l1RetentionDays": 30}})
+    oboe = ["Philippa plays the oboe.", "Philippa has a recital in June.", "Philippa needs a reed."]
+    await learn(memory, *oboe, "We deploy the shop on Tuesdays.", "I love kitesurfing near Tarifa.")
+    before = await memory.scenes()
+    assert "Philippa.md" in before
+    clock.advance(31 * DAY)
+    await swept(memory)
+    assert await memory.atoms() == []
+
+    for new in ("We deploy hotfixes only after a review.", "Philippa practises on Mondays."):
+        await learn(memory, new)
+        scenes = await memory.scenes()
+        assert new in "".join(scenes.values())
+        for path, body in before.items():
+            assert set(body.splitlines()) <= set(scenes[path].splitlines())
+    await memory.files()
+    await assert_sound(memory)

@@ -21,7 +21,8 @@ async def file_atoms(bench: Workbench, atoms: Sequence[Atom]) -> None:
             notes[id] = note_on(bench.atoms[id])
             await pace()
     held = {p: [notes[id] for id in cited(p.statements) if id in notes] for p in bench.pages}
-    own = [page for page in bench.pages if pages.is_own(page)]
+    # A line whose atom has expired cannot be written again, so its scene is only added to.
+    own = [p for p in bench.pages if pages.is_own(p) and not _expired(bench, p)]
     foreign = [page for page in bench.pages if page not in own]
     homes = _homes([*own, *foreign], held)
     for topic, page in homes.items():
@@ -104,5 +105,10 @@ def _reuse(
 def _rests_on_outdated(bench: Workbench, page: Page, new: Collection[str]) -> bool:
     """Whether the title came from an atom that was since corrected or deleted."""
     heading = first_heading(page.blocks)
-    sources = () if heading.by_person else heading.atoms
+    sources = set(() if heading.by_person else heading.atoms) - _expired(bench, page)
     return any(atom in new or atom not in bench.atoms for atom in sources)
+
+
+def _expired(bench: Workbench, page: Page) -> set[str]:
+    """The lines of deleted atoms have left by now, so a missing atom has expired."""
+    return {atom for atom in cited(page.statements) if atom not in bench.atoms}
