@@ -11,6 +11,7 @@ from memory_es.domain import keys
 from memory_es.domain.masking import always_mask
 from memory_es.files.mirror import Mirror
 from memory_es.operations.services import Services
+from memory_es.pipeline.builtin import lexicon
 from memory_es.pipeline.choice import choose_extractor
 from memory_es.pipeline.extractor import Extractor
 from memory_es.pipeline.runner import Runner
@@ -55,6 +56,7 @@ async def open_program(
         stack.push_async_callback(db.close)
         store = Store(db, project, clock)
         stack.push_async_callback(store.close)
+        store.cache.on_forget.append(lexicon.look_up.cache_clear)
         await store.log_rules(Origin("settings", "start"), settings.rules, replace=sets_rules)
 
         secrets = [data_dir.admin_key()]

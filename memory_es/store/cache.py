@@ -1,5 +1,6 @@
 """One size-bounded cache for all profiles. Every key starts with a profile's id and generation."""
 
+from collections.abc import Callable
 from operator import itemgetter
 from typing import Any
 
@@ -14,6 +15,7 @@ Key = tuple[Any, ...]
 class Cache:
     def __init__(self) -> None:
         self._items: LRUCache[Key, tuple[Any, int]] = LRUCache(MAX_BYTES, getsizeof=itemgetter(1))
+        self.on_forget: list[Callable[[], None]] = []  # these empty caches that know no profile
 
     def get(self, key: Key) -> Any:
         found = self._items.get(key)
@@ -29,3 +31,5 @@ class Cache:
     def forget(self, profile_id: str) -> None:
         for key in [key for key in self._items if key[0] == profile_id]:
             del self._items[key]
+        for empty in self.on_forget:
+            empty()
