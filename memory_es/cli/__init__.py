@@ -7,8 +7,11 @@ import pkgutil
 
 def main() -> None:
     from memory_es.cli.command import app
+    from memory_es.cli.logs import Discreet
 
-    logging.basicConfig(format="%(levelname)s %(message)s")
+    handler = logging.StreamHandler()
+    handler.setFormatter(Discreet("%(levelname)s %(message)s"))
+    logging.basicConfig(handlers=[handler])
     logging.getLogger("psycopg.pool").setLevel(logging.ERROR)  # an outage is reported once, by us
     for module in pkgutil.iter_modules([f"{__path__[0]}/commands"]):
         importlib.import_module(f"{__name__}.commands.{module.name}")

@@ -14,12 +14,11 @@ import uvloop
 
 from memory_es.cli.context import Context
 from memory_es.cli.output import printable
-from memory_es.domain.errors import Refusal, SetupError
+from memory_es.domain.errors import TABLES_DROPPED, Refusal, SetupError
 
 Command = Callable[..., Coroutine[Any, Any, None]]
 
 _NO_SUCH_TABLE_OR_SCHEMA = ("42P01", "3F000")  # SQLSTATE, which spares the import of psycopg
-_DROPPED = "tables have been dropped; `memory-es replay` makes those of the schema `derived` again"
 
 app = typer.Typer(
     help="Long-term memory for LLM agents that can be audited, queried in SQL and rebuilt.",
@@ -92,7 +91,7 @@ def command(
                 raise KeyboardInterrupt from None
             except Exception as error:
                 if getattr(error, "sqlstate", None) in _NO_SUCH_TABLE_OR_SCHEMA:
-                    sys.exit(f"memory-es: {_DROPPED}")
+                    sys.exit(f"memory-es: {TABLES_DROPPED}")
                 raise
 
         own = list(inspect.signature(function).parameters.values())[1:]

@@ -35,5 +35,8 @@ class Unavailable(Refusal):
     code = 503
 
 
+TABLES_DROPPED = "tables were dropped; `memory-es replay` makes those of the schema `derived` again"
+
+
 class SetupError(Exception):
     """The program cannot start as configured."""

@@ -9,7 +9,6 @@ so any number of processes can try.
 import asyncio
 import logging
 import secrets
-import traceback
 from collections.abc import Mapping
 from contextlib import suppress
 from datetime import datetime
@@ -113,8 +112,7 @@ class Runner:
         except (Unusable, InvalidEdit) as error:
             return await self._fail(run, "input", str(error))
         except Exception as error:
-            frames = "".join(traceback.format_tb(error.__traceback__))  # its message may quote text
-            log.error("%s run %s failed: %s\n%s", run.layer, run.id, type(error).__name__, frames)
+            log.exception("%s run %s failed", run.layer, run.id)
             return await self._fail(run, "input", f"unexpected {type(error).__name__}")
         finally:
             renewing.cancel()

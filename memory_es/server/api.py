@@ -4,9 +4,10 @@ import logging
 import os
 
 import msgspec
+from psycopg.errors import UndefinedTable
 from starlette.types import ASGIApp, Receive, Scope, Send
 
-from memory_es.domain.errors import Invalid, Refusal, Unavailable
+from memory_es.domain.errors import TABLES_DROPPED, Invalid, Refusal, Unavailable
 from memory_es.domain.text import storable
 from memory_es.operations.dispatch import Caller, authenticate, new_request_id, perform_encoded
 from memory_es.operations.fields import ID_FIELDS
@@ -47,6 +48,9 @@ class Api:
             status, body = 200, data if operation.early else _success(request_id, data)
         except Refusal as refusal:
             status, body = refusal.code, failure(refusal, request_id, early=operation.early)
+        except UndefinedTable:
+            dropped = Unavailable(TABLES_DROPPED)
+            status, body = dropped.code, failure(dropped, request_id, early=operation.early)
         except Exception:
             log.exception("%s failed (%s)", operation.name, request_id)
             error = Refusal("unexpected error; the server's log has it under the request id")

@@ -31,6 +31,7 @@ NOT_SETTINGS = {
 }
 UNKNOWN = "unknown setting %s is ignored; the nearest known one is %s"
 MAX_DEPTH = 4
+FREE_FORM = "llm.extrabody"  # its keys are the provider's
 
 log = logging.getLogger(__name__)
 
@@ -84,7 +85,8 @@ def _read(file: Path) -> dict[str, Any]:
 
 def _leaves(content: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
     for key, value in content.items():
-        if isinstance(value, dict) and value and prefix.count(".") < MAX_DEPTH:
+        is_group = isinstance(value, dict) and _plain(f"{prefix}{key}") != FREE_FORM
+        if is_group and value and prefix.count(".") < MAX_DEPTH:
             yield from _leaves(value, f"{prefix}{key}.")
         else:
             yield f"{prefix}{key}", value

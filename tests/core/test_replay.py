@@ -207,6 +207,9 @@ async def test_dropped_tables_come_back_with_their_views_and_grants(
     before = objects(), tables(lived_in), await lived_in.scenes()
     assert not restore_tables(database_url)
     lived_in.sql(f"DROP {dropped} CASCADE")
+    lived_in.store.cache.forget(lived_in.profile.id)
+    status, message = await lived_in.refusal("scenario/read", path="Deploys.md")
+    assert (status, "replay" in message) == (503, True)
     assert restore_tables(database_url)
     assert (await lived_in.refusal("scenario/read", path="Other.md"))[0] == 503
     await rebuild(lived_in)

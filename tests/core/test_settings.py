@@ -84,6 +84,12 @@ def test_an_unknown_key_is_reported_with_the_nearest_known_one(load, caplog, con
     assert message.endswith(f"the nearest known one is {nearest}")
 
 
+def test_the_keys_inside_a_providers_extra_body_are_taken_as_they_are(load, caplog):
+    body = {"thinking": {"type": "disabled"}}
+    assert load({"llm": {"extraBody": body}}).llm.extra_body == body
+    assert caplog.messages == []
+
+
 def test_a_dotted_key_is_the_same_as_a_nested_one(load):
     assert load({"extraction.enabled": False}).rules.extraction is False
 

@@ -1,0 +1,16 @@
+import logging
+
+from memory_es.cli.logs import Discreet
+
+
+async def test_an_unexpected_error_is_logged_without_the_text_that_it_quotes(memory, caplog):
+    memory.sql("ALTER TABLE log.texts ADD CHECK (body::integer > 0)")
+    message = {"role": "user", "content": "Zanzibar"}
+    assert (await memory.refusal("conversation/add", messages=[message]))[0] == 500
+
+    (record,) = [record for record in caplog.records if record.exc_info]
+    assert "Zanzibar" in logging.Formatter().format(record)
+    logged = Discreet().format(record)
+    assert "Zanzibar" not in logged
+    assert "InvalidTextRepresentation" in logged
+    assert "rows.py" in logged
