@@ -11,6 +11,7 @@ from typing import Annotated, Any
 
 import typer
 import uvloop
+from typer.core import TyperGroup
 
 from memory_es.cli.context import Context
 from memory_es.cli.output import printable
@@ -62,8 +63,17 @@ def _stop_on_signals() -> None:
             signal.signal(number, stop)
 
 
+class _Group(TyperGroup):
+    """Without a subcommand, the one that shows what is there runs."""
+
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        if not args or (args[0].startswith("-") and args[0] != "--help"):
+            args = [next(name for name in ("list", "ls", "read") if name in self.commands), *args]
+        return super().parse_args(ctx, args)
+
+
 def group(name: str, description: str) -> typer.Typer:
-    commands = typer.Typer(help=description, no_args_is_help=True)
+    commands = typer.Typer(help=description, cls=_Group)
     app.add_typer(commands, name=name)
     return commands
 

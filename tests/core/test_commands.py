@@ -27,7 +27,7 @@ def test_commands_work_with_or_without_a_server(installation, with_server):
     assert "[b]\\x1b[2J" in run("scenario", "ls").stdout
     stale = run("scenario", "write", "Plan.md", "--expected-version", "7", check=False)
     assert (stale.returncode, stale.stderr.count("\n")) == (1, 1)
-    assert "scene_blocks" in run("backups", "list").stdout
+    assert "scene_blocks" in run("backups").stdout
     assert "Plan.md" in run("log").stdout
     status = installation.json("status")
     assert (status["total_profiles"], bool(status["server"])) == (1, with_server)
