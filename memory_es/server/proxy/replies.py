@@ -2,6 +2,7 @@
 
 import re
 import zlib
+from abc import ABC, abstractmethod
 from collections.abc import Mapping
 
 from memory_es.domain.text import storable
@@ -24,7 +25,7 @@ _CLIENT_CALLS = {
 }
 
 
-class Reply:
+class Reply(ABC):
     """Each API's reader takes a whole answer, or the events of a stream."""
 
     def __init__(self) -> None:
@@ -41,8 +42,8 @@ class Reply:
         halves = "".join(self._parts).encode("utf-16", "surrogatepass")  # a pair may span events
         return strip_wrappers(_THOUGHT.sub("", storable(halves.decode("utf-16", "replace"))))
 
-    def take(self, event: object) -> None:
-        raise NotImplementedError
+    @abstractmethod
+    def take(self, event: object) -> None: ...
 
 
 class ChatReply(Reply):
