@@ -63,7 +63,7 @@ _KEY = (
 _CUES = ("pass", "pwd", "secret", "token", "credential", "key", "bearer", "auth", "密", "钥", "令")
 _VALUE = r"""(?P<value>
     "[^"\n]{1,200}+"|'[^'\n]{1,200}+'|`[^`\n]{1,200}+`|“[^”\n]{1,200}+”
-    |(?:(?![&;]\w{1,40}=|</)[!-~À-ԯ])++  # up to the next parameter of a query, or a closing tag
+    |(?>(?:(?![&;]\w{1,40}=|</)[!-~À-ԯ])+)  # up to a query's next parameter, or a closing tag
 )"""
 _NAMED = re.compile(
     rf"""(?:(?P<password>{_PASSWORD})|{_KEY})(?![a-z])["'`*]{{0,2}}
@@ -81,7 +81,7 @@ _NAMED = re.compile(
 _HEADER = re.compile(
     r"""(authorization["']?[:=][ ]?["']?(?:bearer|basic|token)[ ]
         |bearer[ ](?=[\w.~+/-]{0,40}\d)(?=[\w.~+/-]{12}))
-    [\w~+/=-]++(?:\.[\w~+/=-]++)*+""",
+    [\w~+/=-]++(?>(?:\.[\w~+/=-]++)*)""",
     re.VERBOSE | re.IGNORECASE | re.ASCII,
 )
 
@@ -96,13 +96,13 @@ _ANY_KEY = (
     r"|(?<!primary.)(?<!foreign.)(?<!public.)(?<!cache.)(?<!idempotency.)(?<![a-z])key"
 )
 _LABEL = rf"(?:(?P<password>{_ANY_PASSWORD})|{_ANY_KEY})"
-_WORD = r"""(?P<value>(?:(?![&;]\w{1,40}=|</|\\")[!#-&(-_a-~])++)"""  # without quotes
+_WORD = r"""(?P<value>(?>(?:(?![&;]\w{1,40}=|</|\\")[!#-&(-_a-~])+))"""  # without quotes
 _AFTER_LABEL = re.compile(
     rf"""{_LABEL}s?(?:
         (?:[_-][a-z\d]{{1,20}}+){{0,3}}["'`*\]\\]{{0,3}}
         (?:[ ](?:for|of|on)(?:[ ][\w.@-]{{1,40}}+){{1,4}}?|[ ]?\([^()\n]{{1,40}}+\)|:[ ]str)?
-        (?:[ ]{{0,8}}(?:[=:：|>→—–是为は는은]|->|[ ]-[ ]|\((?=["']))
-            |(?:[ ](?:is|are|was)|'s)\b){{1,2}}+
+        (?>(?:[ ]{{0,8}}(?:[=:：|>→—–是为は는은]|->|[ ]-[ ]|\((?=["']))
+            |(?:[ ](?:is|are|was)|'s)\b){{1,2}})
         (?:\s{{0,4}}```\w{{0,10}}\n)?[\s\xa0\u3000"'`*\\]{{0,12}}+
         |[ \t\xa0]{{1,8}}+["'`]?
     )(?:[\w.@-]{{1,40}}+[ ]/[ ])?(?={_WORD})""",
@@ -127,7 +127,7 @@ _QUOTES = "\"'`“”"
 _PLACEHOLDER = re.compile(
     r"\$\{?[A-Z_]++\}?$|\$[({]|\{\{|<.*>$|[*x.]++$|[\w.]++[(\[]|~?/|https?://"
 )
-_WORDS = re.compile(r"(?:[A-Z]?[a-z]++|[A-Z]++)(?:[-_.'/](?:[A-Z]?[a-z]++|[A-Z]++))*+")
+_WORDS = re.compile(r"(?:[A-Z]?[a-z]++|[A-Z]++)(?>(?:[-_.'/](?:[A-Z]?[a-z]++|[A-Z]++))*)")
 # What people say about a password, as opposed to the password.
 _REMARK = re.compile(
     r"(?:\w+(?:ed|ing|ly|able)|wrong|weak|strong|long|short|secure|insecure|safe|secret|private"

@@ -19,10 +19,11 @@ MAX_WORD_CHARS = 200
 
 _HAN = "\u3005\u3400-\u4dbf\u4e00-\u9fff\uf900-\ufaff\U00020000-\U000323af"
 _UNSPACED = _HAN + "\u0e01-\u0e4e\u3041-\u30fa\u30fc\uac00-\ud7a3"  # and Thai, kana, Hangul
-_LETTERS = rf"(?:[^\W_{_UNSPACED}]++|[\u0900-\u0963\u0981-\u0dff]++)++"  # Indic vowels are marks
+# Indic vowels are marks.
+_LETTERS = rf"(?>(?:[^\W_{_UNSPACED}]++|[\u0900-\u0963\u0981-\u0dff]++)+)"
 _EMOJI = "\u2600-\u27bf\u2b50\U0001f300-\U0001f3fa\U0001f400-\U0001faff"  # without skin tones
 _WORD = re.compile(
-    rf"[{_UNSPACED}]++|{_LETTERS}(?:(?:[-./:@']|_++|::){_LETTERS})*+(?:\+\+|#)?|[{_EMOJI}]"
+    rf"[{_UNSPACED}]++|{_LETTERS}(?>(?:(?:[-./:@']|_++|::){_LETTERS})*)(?:\+\+|#)?|[{_EMOJI}]"
 )
 _IS_EMOJI = re.compile(f"[{_EMOJI}]").match
 _IS_UNSPACED = re.compile(f"[{_UNSPACED}]").match

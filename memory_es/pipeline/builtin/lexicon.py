@@ -9,7 +9,7 @@ from importlib.resources import files
 from typing import NamedTuple
 
 HAN = re.compile("[\u3400-\u9fff]")
-WORD = re.compile(r"\w++(?:['’./-]\w++)*+[+#]{0,2}")
+WORD = re.compile(r"\w++(?>(?:['’./-]\w++)*)[+#]{0,2}")
 
 _GREETED = re.compile(
     r"(?:(?:Hey|Hi|Hello|Yo|Bye|Thanks|Thank you|Congrats|Sorry|Oh|Wow|Yeah|Yep|Sure),? )?"

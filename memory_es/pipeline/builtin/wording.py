@@ -9,7 +9,7 @@ from memory_es.domain.atoms import Atom
 from memory_es.domain.text import one_line
 
 _MARKUP = re.compile(
-    r"(?P<code>(?<!`)`(?:[^`<\]]|\](?![(\[])){1,200}+`(?!`))"  # harmless even if cut open
+    r"(?P<code>(?<!`)`(?>(?:[^`<\]]|\](?![(\[])){1,200})`(?!`))"  # harmless even if cut open
     r"|[\\`*<]|~(?=~)|&(?=#?\w{1,32};)|\](?=[(\[])|(?<![^\W_])_|_(?![^\W_])"
 )
 _MARKUP_CHARACTER = re.compile(r"[\\`*<~&\]_]")

@@ -3,7 +3,7 @@
 import re
 import zlib
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 
 from memory_es.domain.text import storable
 from memory_es.domain.wrappers import strip_wrappers
@@ -123,7 +123,11 @@ class MessagesReply(Reply):
                 self._parts.append("\n\n")
 
 
-_READERS = {"chat/completions": ChatReply, "responses": ResponsesReply, "messages": MessagesReply}
+_READERS: dict[Api, Callable[[], Reply]] = {
+    "chat/completions": ChatReply,
+    "responses": ResponsesReply,
+    "messages": MessagesReply,
+}
 
 
 class Listener:

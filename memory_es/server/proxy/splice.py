@@ -19,7 +19,7 @@ encoded = msgspec.json.encode
 
 _OBJECT = msgspec.json.Decoder(dict[str, msgspec.Raw])
 _LIST = msgspec.json.Decoder(list[msgspec.Raw])
-_BEFORE_MEMBER = re.compile(rb'\s*[{,]\s*"(?:[^"\\]|\\.)*+"\s*:\s*')
+_BEFORE_MEMBER = re.compile(rb'\s*[{,]\s*"(?>(?:[^"\\]++|\\.)*)"\s*:\s*')
 _BEFORE_ITEM = re.compile(rb"\s*[\[,]\s*")
 _END = re.compile(rb"\s*\{?\s*\}")
 _EMPTY = re.compile(rb'null|""|\[\s*\]|\{\s*\}')
