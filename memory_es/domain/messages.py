@@ -37,6 +37,11 @@ class NewMessage(Struct, frozen=True):
     recorded_at: datetime | None = None
 
 
+def pieces(text: str) -> list[str]:
+    """A text of any length, as the contents of messages."""
+    return [text[n : n + MAX_MESSAGE_CHARS] for n in range(0, len(text), MAX_MESSAGE_CHARS)]
+
+
 def is_extracted(session: str) -> bool:
     return not (session.startswith("temp:") or ":subagent:" in session)
 

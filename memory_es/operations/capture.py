@@ -9,7 +9,7 @@ from typing_extensions import TypedDict
 
 from memory_es.domain import messages
 from memory_es.domain.events import MessagesAdded, Role
-from memory_es.domain.messages import MAX_MESSAGE_CHARS, NewMessage
+from memory_es.domain.messages import NewMessage
 from memory_es.domain.text import storable
 from memory_es.domain.times import EPOCH, MILLISECOND
 from memory_es.operations.call import Call
@@ -64,10 +64,10 @@ class Capture(Writing):
         ]
         roles: dict[str, Role] = {"user": "user", "assistant": "assistant"}
         return [
-            NewMessage(new_message_id(), role, text[start : start + MAX_MESSAGE_CHARS], one.said_at)
+            NewMessage(new_message_id(), role, piece, one.said_at)
             for one in given
             if (role := roles.get(one.role)) and (text := one.text).strip()
-            for start in range(0, len(text), MAX_MESSAGE_CHARS)
+            for piece in messages.pieces(text)
         ]
 
 

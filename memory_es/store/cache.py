@@ -25,9 +25,6 @@ class Cache:
         if size <= MAX_BYTES // 2:
             self._items[key] = (value, size + OVERHEAD)
 
-    def drop(self, key: Key) -> None:
-        self._items.pop(key, None)
-
     def forget(self, profile_id: str) -> None:
         for key in [key for key in self._items if key[0] == profile_id]:
             del self._items[key]

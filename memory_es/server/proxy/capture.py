@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from memory_es.domain import messages
 from memory_es.domain.events import Exchanged, Role
-from memory_es.domain.messages import MAX_MESSAGE_CHARS, NewMessage
+from memory_es.domain.messages import NewMessage
 from memory_es.domain.turns import Question, new_part, same_turn
 from memory_es.operations.conversation import new_message_id
 from memory_es.store import pins
@@ -48,5 +48,5 @@ async def capture(
 
 
 def _split(role: Role, text: str) -> Iterator[NewMessage]:
-    for start in range(0, len(text), MAX_MESSAGE_CHARS):
-        yield NewMessage(new_message_id(), role, text[start : start + MAX_MESSAGE_CHARS])
+    for piece in messages.pieces(text):
+        yield NewMessage(new_message_id(), role, piece)
