@@ -8,6 +8,7 @@ from psycopg.conninfo import make_conninfo
 
 from memory_es.store.postgres import migrate
 
+SHARDS = 4  # of each table; the default of 32 only makes every test slower
 UNFIT = {
     "test_stock_postgresql_is_enough_and_keys_lead_with_the_profile": "there is an extension",
     "test_a_write_does_not_read_its_head_before_it_locks_it": "it takes more statements",
@@ -32,6 +33,15 @@ class Citus:
                 for statement in statements:
                     db.execute(statement)
 
+    def shut(self, name):
+        """`DROP … FORCE` would lock out the maintenance daemon's logins, and then wait for it."""
+        sessions = f"FROM pg_stat_activity WHERE datname = '{name}'"
+        self.everywhere(
+            f"ALTER DATABASE {name} ALLOW_CONNECTIONS false",
+            f"SELECT pg_terminate_backend(pid) {sessions}",
+        )
+        self.everywhere(f"SELECT pg_terminate_backend(pid, 30000) {sessions}")  # this one waits
+
     @contextmanager
     def copy_of(self, template):
         name = f"memory_es_test_{secrets.token_hex(4)}"
@@ -39,7 +49,8 @@ class Citus:
         try:
             yield name
         finally:
-            self.everywhere(f"DROP DATABASE {name} WITH (FORCE)")
+            self.shut(name)
+            self.everywhere(f"DROP DATABASE {name}")
 
     @contextmanager
     def empty(self):
@@ -48,9 +59,14 @@ class Citus:
             login = f"0, '{db.info.user}', 'password={db.info.password}'"
             steps = ("CREATE EXTENSION citus", f"INSERT INTO pg_dist_authinfo VALUES ({login})")
             self.everywhere(*steps, dbname=name)
-            db.execute("SELECT citus_set_coordinator_host(%s, %s::int)", self.nodes[0])
-            for node in self.nodes[1:]:
-                db.execute("SELECT citus_add_node(%s, %s::int)", node)
+            db.execute(f"ALTER DATABASE {name} SET citus.shard_count = {SHARDS}")
+            # Adding a node alters the superuser's role there, and all databases share that role.
+            # Two test processes that did so at once would get "tuple concurrently updated".
+            with self.connect() as turn:
+                turn.execute("SELECT pg_advisory_lock(hashtext('adding nodes'))")
+                db.execute("SELECT citus_set_coordinator_host(%s, %s::int)", self.nodes[0])
+                for node in self.nodes[1:]:
+                    db.execute("SELECT citus_add_node(%s, %s::int)", node)
             db.close()
             yield name
 
@@ -70,8 +86,5 @@ def open_citus(url):
         citus = Citus(url, nodes)
         name = citus.template = stack.enter_context(citus.empty())
         migrate.prepare(make_conninfo(url, dbname=name), distribute=True)
-        citus.everywhere(
-            f"ALTER DATABASE {name} ALLOW_CONNECTIONS false",
-            f"SELECT pg_terminate_backend(pid) FROM pg_stat_activity WHERE datname = '{name}'",
-        )
+        citus.shut(name)
         yield citus
