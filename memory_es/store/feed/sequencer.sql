@@ -36,12 +36,5 @@ WITH f AS MATERIALIZED (SELECT * FROM work.feed WHERE position = ANY (%(position
 SELECT position, substr(e.hash, 1, 8)
 FROM f CROSS JOIN LATERAL (
     SELECT hash FROM log.events WHERE profile_id = f.profile_id AND number = f.last
-    LIMIT 1
-) e;
-
--- name: event_hashes_on_citus
-WITH f AS MATERIALIZED (SELECT * FROM work.feed WHERE position = ANY (%(positions)s::bigint[]))
-SELECT position, substr(e.hash, 1, 8)
-FROM f CROSS JOIN LATERAL (
-    SELECT hash FROM log.events WHERE profile_id = f.profile_id AND number = f.last
+    LIMIT 1  -- not on Citus
 ) e;

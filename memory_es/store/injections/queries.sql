@@ -40,16 +40,7 @@ LIMIT %(limit)s;
 SELECT * FROM (
     SELECT * FROM log.injections i
     WHERE i.text_keys && %(keys)s::int[] AND (i.profile_id = %(profile)s) IS TRUE
-    OFFSET 0
-) i
-WHERE i.id > %(after)s {filters}
-ORDER BY i.id {order}
-LIMIT %(limit)s;
-
--- name: find_by_text_on_citus
-SELECT * FROM (
-    SELECT * FROM log.injections i
-    WHERE i.text_keys && %(keys)s::int[] AND i.profile_id = %(profile)s
+      AND i.profile_id = %(profile)s  -- only on Citus
     OFFSET 0
 ) i
 WHERE i.id > %(after)s {filters}
@@ -60,15 +51,9 @@ LIMIT %(limit)s;
 SELECT (array_agg(DISTINCT i.id ORDER BY i.id))[%(start)s::int:%(stop)s::int], count(DISTINCT i.id)
 FROM unnest(%(probes)s::text[]) AS probe CROSS JOIN LATERAL (
     SELECT id, user_id FROM log.injections
-    WHERE text_keys && probe::int[] AND (profile_id = %(profile)s) IS TRUE OFFSET 0
-) i
-WHERE (i.user_id = %(user)s) IS NOT FALSE;
-
--- name: carrying_on_citus
-SELECT (array_agg(DISTINCT i.id ORDER BY i.id))[%(start)s::int:%(stop)s::int], count(DISTINCT i.id)
-FROM unnest(%(probes)s::text[]) AS probe CROSS JOIN LATERAL (
-    SELECT id, user_id FROM log.injections
-    WHERE text_keys && probe::int[] AND profile_id = %(profile)s OFFSET 0
+    WHERE text_keys && probe::int[] AND (profile_id = %(profile)s) IS TRUE
+      AND profile_id = %(profile)s  -- only on Citus
+    OFFSET 0
 ) i
 WHERE (i.user_id = %(user)s) IS NOT FALSE;
 

@@ -183,7 +183,8 @@ class Transaction:
         """Lock the profiles' heads. Returns them, and that of the system stream."""
         profiles = {profile.id: profile for profile, _ in commands}
         given = [msgspec.structs.asdict(profiles[id]) | {"id": id} for id in sorted(profiles)]
-        rows = await self.fetch(sql("lock"), {"profiles": as_json(given), "system": SYSTEM.id})
+        query = sql("lock", upsert=sql("upsert_streams"))
+        rows = await self.fetch(query, {"profiles": as_json(given), "system": SYSTEM.id})
         heads = {head.profile.id: head for head in map(head_of, rows)}
         if unknown := [
             id for id in (SYSTEM.id, *profiles) if id not in heads or not heads[id].is_projected

@@ -20,15 +20,12 @@ SELECT id FROM (
 WHERE id IS NOT NULL;
 
 -- name: profiles_on_citus
-WITH in_events (id) AS (SELECT DISTINCT profile_id FROM log.events),
-                 in_texts (id) AS (SELECT DISTINCT profile_id FROM log.texts)
-SELECT id FROM (
-    SELECT id FROM in_events
-    UNION SELECT id FROM in_texts
+SELECT profile_id FROM (
+    SELECT profile_id FROM log.events
+    UNION SELECT profile_id FROM log.texts
     UNION SELECT profile_id FROM log.streams
     UNION SELECT profile_id FROM derived.profiles
-) found
-WHERE id IS NOT NULL;
+) found;
 
 -- name: head
 -- A time that Python cannot hold is read as null, which matches no hash.

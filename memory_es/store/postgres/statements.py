@@ -31,8 +31,8 @@ class SqlStatement(str):
 class Statements:
     """`sql = Statements(__file__)`; then `sql("a")` is the statement after `-- name: a`.
 
-    `{name}` in a statement stands for that keyword argument, if given. If the file also has a
-    statement `a_on_citus`, Citus gets that one.
+    `{name}` in a statement stands for that keyword argument, if given. A line may end in
+    `-- only on Citus` or `-- not on Citus`. If the file has an `a_on_citus`, Citus gets that one.
     """
 
     def __init__(self, module_file: str) -> None:
@@ -43,11 +43,15 @@ class Statements:
         pieces = re.split(r"(?m)^-- name: (\w+)\n", self._file.read_text(encoding="utf-8"))
         texts = dict(zip(pieces[1::2], pieces[2::2], strict=True))
 
-        def filled(text: str) -> str:
-            text = text.strip().removesuffix(";")
+        def worded(text: str, dropped: str) -> str:
+            lines = (line for line in text.splitlines() if not line.endswith(dropped))
+            text = "\n".join(lines).strip().removesuffix(";")
             return re.sub(r"\{(\w+)\}", lambda found: parts.get(found[1], found[0]), text)
 
-        return SqlStatement(filled(texts[name]), filled(texts.get(f"{name}_on_citus", texts[name])))
+        return SqlStatement(
+            worded(texts[name], dropped="-- only on Citus"),
+            worded(texts.get(f"{name}_on_citus", texts[name]), dropped="-- not on Citus"),
+        )
 
 
 def conditions(known: Mapping[str, str], values: Mapping[str, object]) -> str:

@@ -48,33 +48,7 @@ CROSS JOIN LATERAL (
           AND content > s.cursor AND content <= s.goal AND extractable
           AND (SELECT extractable FROM derived.messages
                WHERE profile_id = (SELECT %(profile)s::uuid) AND id BETWEEN own.id AND own.id
-               ORDER BY id, since LIMIT 1)
-        ORDER BY content / 128 FETCH FIRST (%(limit)s) ROWS WITH TIES
-    ) nearby
-    ORDER BY content, since DESC
-    LIMIT %(limit)s
-) m
-ORDER BY m.content;
-
--- name: unread_on_citus
-SELECT m.id, m.user_id AS user, m.session_id AS session, m.task_id AS task, m.role, m.said_at,
-       m.recorded_at, m.utc_offset, m.audience, m.content AS text_id,
-       coalesce(m.metadata, 0) AS metadata_id, '' AS content,
-       coalesce(CASE WHEN m.until IS NULL THEN
-           (SELECT octet_length(body) FROM log.texts WHERE profile_id = %(profile)s AND id = m.content)
-       END + CASE WHEN m.metadata IS NULL THEN 0 ELSE coalesce(
-           (SELECT octet_length(body) FROM log.texts WHERE profile_id = %(profile)s AND id = m.metadata), 0
-       ) END, 0) AS size
-FROM json_to_recordset(%(sessions)s::json) AS s ("user" text, session text, cursor bigint, goal bigint)
-CROSS JOIN LATERAL (
-    SELECT DISTINCT ON (content) * FROM (
-        SELECT * FROM derived.messages own
-        WHERE profile_id = %(profile)s AND user_id = s.user AND session_id = s.session
-          AND content > 0 AND content / 128 BETWEEN s.cursor / 128 AND s.goal / 128
-          AND content > s.cursor AND content <= s.goal AND extractable
-          AND (SELECT extractable FROM derived.messages
-               WHERE profile_id = (SELECT %(profile)s::uuid) AND id BETWEEN own.id AND own.id
-                 AND profile_id = %(profile)s
+                 AND profile_id = %(profile)s  -- only on Citus
                ORDER BY id, since LIMIT 1)
         ORDER BY content / 128 FETCH FIRST (%(limit)s) ROWS WITH TIES
     ) nearby

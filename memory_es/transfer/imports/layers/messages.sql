@@ -5,21 +5,13 @@
 -- name: messages
 -- Deleted and erased messages keep their rows, so they are known for good.
 SELECT m.profile_id, given.id, m.until IS NULL,
-       (SELECT body FROM log.texts t WHERE t.profile_id = m.profile_id AND t.id = m.content)
+       (SELECT body FROM log.texts t WHERE t.profile_id = m.profile_id
+        AND t.profile_id = ANY (%(profiles)s::uuid[])  -- only on Citus
+        AND t.id = m.content)
 FROM json_to_recordset(%(wanted)s::json) AS given (profile integer, id text)
 CROSS JOIN LATERAL (
     SELECT profile_id, until, content FROM derived.messages
     WHERE profile_id = (%(profiles)s::uuid[])[given.profile]
-      AND id BETWEEN given.id AND given.id ORDER BY id DESC, since DESC LIMIT 1
-) m;
-
--- name: messages_on_citus
-SELECT m.profile_id, given.id, m.until IS NULL,
-       (SELECT body FROM log.texts t WHERE t.profile_id = m.profile_id AND t.id = m.content
-        AND t.profile_id = ANY (%(profiles)s::uuid[]))
-FROM json_to_recordset(%(wanted)s::json) AS given (profile integer, id text)
-CROSS JOIN LATERAL (
-    SELECT profile_id, until, content FROM derived.messages
-    WHERE profile_id = (%(profiles)s::uuid[])[given.profile]
-      AND id = given.id AND profile_id = ANY (%(profiles)s::uuid[])
+      AND id BETWEEN given.id AND given.id ORDER BY id DESC, since DESC LIMIT 1  -- not on Citus
+      AND id = given.id AND profile_id = ANY (%(profiles)s::uuid[])  -- only on Citus
 ) m;
