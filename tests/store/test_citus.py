@@ -1,4 +1,4 @@
-"""Sharding. All but the first test need a Citus coordinator in TEST_DATABASE_URL."""
+"""Sharding. All but the first two tests need a Citus coordinator in TEST_DATABASE_URL."""
 
 import asyncio
 import json
@@ -15,6 +15,7 @@ from memory_es.domain.profile import SYSTEM
 from memory_es.reporting import logins
 from memory_es.store.postgres import database, migrate
 from memory_es.store.postgres.database import Connection
+from memory_es.store.postgres.statements import Statements
 from tests.store.test_group_commit import ORIGIN, adding, team
 from tests.support.memory import open_memory
 
@@ -24,6 +25,14 @@ def cluster_of_shards(citus):
     if citus is None:
         pytest.skip("TEST_DATABASE_URL is not a Citus coordinator")
     return citus
+
+
+def test_a_marked_line_goes_to_one_kind_of_database(tmp_path):
+    lines = ("-- name: a", "SELECT {x}", "+ 2  -- only on Citus", "+ 3  -- not on Citus", "+ 4;")
+    (tmp_path / "module.sql").write_text("\n".join(lines))
+    statement = Statements(str(tmp_path / "module.py"))("a", x="1")
+    assert re.findall(r"\d", statement) == ["1", "3", "4"]
+    assert re.findall(r"\d", statement.on_citus) == ["1", "2", "4"]
 
 
 def test_without_citus_distributing_is_refused(database_url, citus):

@@ -1,10 +1,20 @@
 """Work that must not grow with what is stored, counted in rows and commits rather than timed."""
 
 import asyncio
+import re
 
 from memory_es.pipeline.scheduler import Scheduler
 from memory_es.store.queries import atoms, messages
 from tests.support.extractors import Literal
+
+
+def objects_in(json):
+    if isinstance(json, dict):
+        yield json
+        json = list(json.values())
+    if isinstance(json, list):
+        for value in json:
+            yield from objects_in(value)
 
 
 class Explaining:
@@ -15,10 +25,8 @@ class Explaining:
 
     async def fetch(self, query, params):
         ((plans,),) = await self.db.fetch(f"EXPLAIN (ANALYZE, FORMAT JSON) {query}", params)
-        nodes = [plans[0]["Plan"]]
-        for node in nodes:
-            nodes += node.get("Plans", ())
-            if table := node.get("Relation Name"):
+        for node in objects_in(plans):
+            if table := re.sub(r"_\d+$", "", node.get("Relation Name", "")):  # a shard's number
                 rows = node["Actual Rows"] + node.get("Rows Removed by Filter", 0)
                 self.rows[table] = self.rows.get(table, 0) + rows * node["Actual Loops"]
         return []
@@ -38,7 +46,7 @@ async def test_a_page_of_atoms_or_of_a_task_reads_no_more_than_it_shows(start):
     assert db.rows["messages"] == 1
 
 
-async def test_timers_that_are_due_together_start_together(memory, clock):
+async def test_timers_that_are_due_together_start_together(xid, memory, clock):
     teams = [memory.but(team_id=f"team-{n}") for n in range(12)]
     await asyncio.gather(*(team.say("I prefer green tea.") for team in teams))
     await asyncio.gather(*(team.generate("l1") for team in teams))
@@ -47,7 +55,7 @@ async def test_timers_that_are_due_together_start_together(memory, clock):
     await scheduler.plan(await memory.heads())
     await scheduler._tasks.close(grace=60)
     ((runs, commits),) = memory.sql(
-        "SELECT count(*), count(DISTINCT xmin::text) FROM log.events"
+        f"SELECT count(*), count(DISTINCT {xid}) FROM log.events"
         " WHERE type = 'run.started' AND data->>'layer' = 'l2'"
     )
     assert runs == 12 and commits <= 2

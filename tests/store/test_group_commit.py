@@ -37,19 +37,19 @@ def team(name):
     return Profile("default", name, "builder")
 
 
-def transactions(memory):
-    query = "SELECT count(DISTINCT xmin::text) FROM log.events WHERE actor = 'test'"
+def transactions(memory, xid):
+    query = f"SELECT count(DISTINCT {xid}) FROM log.events WHERE actor = 'test'"
     return memory.sql(query)[0][0]
 
 
-async def test_writes_that_wait_together_commit_together(memory):
+async def test_writes_that_wait_together_commit_together(xid, memory):
     await asyncio.gather(
         *(memory.store.write(team(f"t{n % 7}"), ORIGIN, adding("x")) for n in range(50))
     )
-    assert transactions(memory) == 1
+    assert transactions(memory, xid) == 1
 
 
-async def test_a_command_sees_the_earlier_commands_of_its_batch(memory):
+async def test_a_command_sees_the_earlier_commands_of_its_batch(xid, memory):
     seen = []
 
     async def append_a_line(change):
@@ -63,7 +63,7 @@ async def test_a_command_sees_the_earlier_commands_of_its_batch(memory):
     commands = [append_a_line, adding("x"), append_a_line, count, adding("y"), append_a_line, count]
     await asyncio.gather(*(memory.store.write(memory.profile, ORIGIN, c) for c in commands))
 
-    assert (transactions(memory), seen) == (1, [1, 2])
+    assert (transactions(memory, xid), seen) == (1, [1, 2])
     assert await memory.scenes() == {"a.md": "line\n" * 3}
 
 
@@ -109,7 +109,7 @@ async def test_a_locked_profile_holds_up_neither_other_writes_nor_its_own_reads(
     assert (await memory.call("conversation/count"))["total"] == 2
 
 
-async def test_two_processes_that_write_the_same_profiles_never_deadlock(start):
+async def test_two_processes_that_write_the_same_profiles_never_deadlock(xid, start):
     first, second = await start(), await start()
     teams = [team(f"t{n}") for n in range(10)]
     for _ in range(10):
@@ -118,7 +118,7 @@ async def test_two_processes_that_write_the_same_profiles_never_deadlock(start):
             *(second.store.write(profile, ORIGIN, adding("y")) for profile in reversed(teams)),
         )
     assert [head.number for head in await first.heads()] == [20] * 10
-    assert transactions(first) == 20  # a deadlock would have split a batch
+    assert transactions(first, xid) == 20  # a deadlock would have split a batch
 
 
 async def test_a_commit_of_unknown_outcome_is_reported_and_not_repeated(memory):
@@ -159,10 +159,10 @@ async def test_a_failed_batch_is_logged_and_counted_without_its_text(memory, cap
     assert "a batch of 1 writes failed" in caplog.text and "secret" not in caplog.text
 
 
-def commits(memory):
+def commits(memory, xid):
     """The texts of each transaction."""
     query = "SELECT array_agg(left(body, 5)) FROM log.texts"
-    return sorted(sorted(texts) for (texts,) in memory.sql(f"{query} GROUP BY xmin::text"))
+    return sorted(sorted(texts) for (texts,) in memory.sql(f"{query} GROUP BY {xid}"))
 
 
 async def many_texts(uow):
@@ -178,18 +178,18 @@ async def many_queries(uow):
 
 
 @pytest.mark.parametrize("large", [adding("large" * 30_000), many_texts, many_queries])
-async def test_a_large_command_leaves_the_shared_commit_with_those_behind_it(memory, large):
+async def test_a_large_command_leaves_the_shared_commit_with_those_behind_it(xid, memory, large):
     commands = [("a", adding("first")), ("a", large), ("a", adding("last")), ("b", adding("other"))]
     await asyncio.gather(*(memory.store.write(team(t), ORIGIN, decide) for t, decide in commands))
-    shared, own = commits(memory)
+    shared, own = commits(memory, xid)
     assert shared == ["first", "other"] and set(own) == {"large", "last"}
     assert memory.sql("SELECT body FROM log.texts ORDER BY id DESC LIMIT 1") == [("last",)]
 
 
-async def test_many_profiles_together_cannot_swell_the_shared_commit(memory):
+async def test_many_profiles_together_cannot_swell_the_shared_commit(xid, memory):
     commands = [(f"t{n}", adding("large" * 20_000)) for n in range(15)] + [("b", adding("other"))]
     await asyncio.gather(*(memory.store.write(team(t), ORIGIN, decide) for t, decide in commands))
-    *own, shared = commits(memory)
+    *own, shared = commits(memory, xid)
     assert shared == ["large"] * 11 + ["other"] and own == [["large"]] * 4
 
 

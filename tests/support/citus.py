@@ -12,8 +12,6 @@ SHARDS = 4  # of each table; the default of 32 only makes every test slower
 UNFIT = {
     "test_stock_postgresql_is_enough_and_keys_lead_with_the_profile": "there is an extension",
     "test_a_write_does_not_read_its_head_before_it_locks_it": "it takes more statements",
-    "test_writes_that_wait_together_commit_together": "each worker has its own transaction ids",
-    "test_two_processes_that_write_the_same_profiles_never_deadlock": "test_citus.py has this",
     "test_a_commit_of_unknown_outcome_is_reported_and_not_repeated": "tables take no triggers",
 }
 
