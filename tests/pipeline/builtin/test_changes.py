@@ -30,6 +30,10 @@ WEDNESDAY = datetime(2026, 4, 8, 22, 30, tzinfo=timezone(timedelta(hours=-7)))
         ("I take the ferry to work", "I no longer take the ferry"),
         ("I'm worried about the June deadline", "I'm worried about the deadline, moved to July"),
         ("Kim owns search.", "Joe owns search now."),
+        ("The recital is on 4 May", "The recital in the chapel is now on 9 June, with two encores"),
+        ("I play squash on Mondays", "I play squash on Fridays now"),
+        ("vans go in bay B", "vans go in bay D now that B is flooded"),
+        ("Lou drives the van", "Lou left for Denmark"),
         ("例会是周二", "例会改到周四了"),
         ("私は京都に住んでいます", "福岡に引っ越しました"),
         ("저는 대구에 살아요", "저는 인천으로 이사했어요"),
@@ -95,6 +99,27 @@ def test_a_later_statement_ends_one_on_the_same_matter(old, new):
         ),
         ("Always show the units in a recipe.", "I'll show the units in a recipe"),
         ("standup is at 9:15", "our standup was never moved to 10:00"),
+        # It says the same, or only more.
+        ("The dilution is 1/4", "The dilution is 1/4, or 0.25"),
+        ("The hose can reach the far bed", "the hose can reach the far bed."),
+        ("There are 9 olives left and 2 figs too", "There are 9 olives left and 2 ripe figs left"),
+        ("I'm into baking bread", "I'm currently baking a bread with walnuts"),
+        # It tells of another occasion.
+        ("I owe Pia the survey by 6 May", "My call with Pia moved from 6 pm to 7 pm on 2 May"),
+        ("Let's hold the tasting on 4 May", "Looking forward to the tasting on 9 June"),
+        ("I need to graft 40 hazel saplings from Kent", "I grafted 12 hazel saplings from Kent"),
+        # It is about another thing.
+        ("My allowance is $900", "My allowance is $60 for stamps"),
+        ("my orders.csv sheet", "my refunds.csv sheet"),
+        ("I play the oboe and the flute", "I play the cello now"),
+        # Nothing takes its place.
+        ("I'm excited about the kiln job in Delft", "I've got a kiln job starting soon"),
+        (
+            "The harbour was magical, and my crew",
+            "The harbour was magical and I was back with them",
+        ),
+        ("My permit is at the town hall", "I can cancel it if my permit is late"),
+        ("Pottery is my hobby", "That talk fired up my pottery plans"),
     ],
 )
 def test_what_may_be_true_beside_it_ends_nothing(old, new):

@@ -8,10 +8,10 @@ import json
 from collections.abc import Sequence
 from functools import cache
 from importlib.resources import files
-from itertools import pairwise
 from operator import itemgetter
 from typing import Any
 
+from memory_es.pipeline.builtin.changes.coverage import answers_for
 from memory_es.pipeline.builtin.changes.features import features_of
 from memory_es.pipeline.builtin.changes.reading import Reading
 from memory_es.pipeline.builtin.changes.words import Word
@@ -19,12 +19,6 @@ from memory_es.pipeline.builtin.changes.words import Word
 MIN_PROBABILITY = 0.5
 MIN_PROBABILITY_OF_OTHERS = 0.8  # when it ends more than one
 MIN_SHARE_OF_RULE = 0.5  # of its words, in a statement that ends it without opposing any
-
-# In the weight of words, of which a rare one has 1: how much of the old statement the new one may
-# leave unmentioned, and how much both may have that the other lacks.
-MAX_LEFT, MAX_LEFT_IF_NAMED, MAX_LEFT_BY_STANCE = 4.0, 5.5, 1.2
-MAX_APART, MAX_APART_UNMARKED = 6.8, 4.3
-MIN_SHARED_BY_ECHO = 2.4  # which says much the same, and gives no other name or figure
 
 _LINKS = ("retired", "topic", "rival_listed", "old_near", "undenied")
 _SIDE_BY_SIDE = ("other_subject", "contrast", "is_addition", "is_one_of_many", "both_scoped")
@@ -52,45 +46,11 @@ def ended_by(new: Reading, olds: Sequence[Reading]) -> list[int]:
     def chosen(rivals: Sequence[Reading]) -> list[int]:
         return choose(probabilities(features_of(new, rivals, among=olds), _network()))
 
-    places = [at for at, old in enumerate(olds) if _answers_for(new, old)] if can_end(new) else []
+    places = [at for at, old in enumerate(olds) if answers_for(new, old)] if can_end(new) else []
     # The others still compete, which can only lower a chance. Mostly there is none to lower.
     if not (places and chosen([olds[at] for at in places])):
         return []
     return [at for at in chosen(olds) if at in places]
-
-
-def _answers_for(new: Reading, old: Reading) -> bool:
-    """Whether nothing true would be lost. The network has only seen statements of one fact each.
-
-    Two long ones share some words and differ in some figure by chance, and a word of change in one
-    of their clauses says nothing of the others.
-    """
-    left, added = _weight_beside(old, new), _weight_beside(new, old)
-    if "stance" in new.marks:
-        has_rival = old.all_values - new.all_values and new.all_values - old.all_values
-        return bool(has_rival) and left + added / 3 <= MAX_LEFT_BY_STANCE
-    if _called(new, "the old") & _called(old, "new"):  # the two stand side by side
-        return False
-    if any(term in old.keys or term in old.all_values for term in new.retired):
-        return left <= MAX_LEFT_IF_NAMED
-    is_turned = new.retired or new.denied != old.denied or "permit" in new.marks
-    if not is_turned and new.all_values <= old.all_values and new.names <= old.names:
-        shared = sum(old.terms.values()) - left
-        if not left + added or shared >= max(MIN_SHARED_BY_ECHO, 2 * left):
-            return False
-    is_marked = is_turned or new.marks & {"change", "now", "new"}
-    return left <= MAX_LEFT and left + added <= (MAX_APART if is_marked else MAX_APART_UNMARKED)
-
-
-def _called(reading: Reading, attribute: str) -> set[str]:
-    """The words that follow this one."""
-    return {b.text for a, b in pairwise(reading.words) if a.written.casefold() == attribute}
-
-
-def _weight_beside(one: Reading, other: Reading) -> float:
-    """Of the words that the other does not take up."""
-    own = one.terms.keys() - other.terms.keys() - other.retired.keys()
-    return sum(map(one.terms.__getitem__, own))
 
 
 def choose(chances: Sequence[float]) -> list[int]:

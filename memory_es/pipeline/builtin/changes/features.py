@@ -10,7 +10,7 @@ from memory_es.pipeline.builtin.changes.reading import Reading
 _QUANTITIES = {"number", "time", "date", "duration", "money", "percent", "weight", "length"}
 _QUANTITIES |= {"volume", "size", "temperature", "version"}
 _WHEN = {"time", "date", "weekday", "month", "daytime", "frequency"}
-_TYPED = _QUANTITIES | _WHEN | {"channel", "email", "path", "code"}
+TYPED = _QUANTITIES | _WHEN | {"channel", "email", "path", "code"}
 _SINGLE = {"home", "boss", "name", "car", "diet", "status", "brevity", "tone", "measure"}
 _RIVALRIES = ("typed", "listed", "loosely", "names", "words")
 _MARKS_OF_NEW = ("change", "now", "new", "permit", "addition", "unchanged", "unsure", "past")
@@ -30,10 +30,15 @@ def features_of(
     return rows
 
 
+def rival_kinds(new: Reading, old: Reading) -> set[str]:
+    """The kinds of value of which each has one that the other lacks."""
+    pairs = ((kind, own, old.values.get(kind)) for kind, own in new.values.items())
+    return {kind for kind, own, other in pairs if other and not (own <= other or other <= own)}
+
+
 def _pair(new: Reading, old: Reading, counts: Counter[str]) -> dict[str, float]:
     kinds = new.values.keys() & old.values.keys()
-    rivals = {kind for kind in kinds if not old.values[kind] <= new.values[kind]}
-    rivals = {kind for kind in rivals if not new.values[kind] <= old.values[kind]}
+    rivals = rival_kinds(new, old)
     values = {value for kind in rivals for value in new.values[kind] ^ old.values[kind]}
     new_all = new.retired | new.terms
     old_matter, new_matter = (
@@ -49,11 +54,11 @@ def _pair(new: Reading, old: Reading, counts: Counter[str]) -> dict[str, float]:
     denied = (new.denied & affirmed) - old.denied
     banned = {term: old_matter.get(term, 0.5) for term in old.denied}
     topics = (new.topics | new.values.keys()) & (old.topics | old.values.keys())
-    topics = (topics - _TYPED) & (new.topics | old.topics)
+    topics = (topics - TYPED) & (new.topics | old.topics)
     modifiers = [(old.modifiers.get(term), new.modifiers.get(term)) for term in shared]
     only_old = [a is not None and a in old_matter and a not in new_all for a, _ in modifiers]
     only_new = [b is not None and b in new_matter and b not in old.terms for _, b in modifiers]
-    typed_old, typed_new = old.values.keys() & _TYPED, new.values.keys() & _TYPED
+    typed_old, typed_new = old.values.keys() & TYPED, new.values.keys() & TYPED
     contrasts = {name for name in new.contrasts if old.contrasts.get(name)}
     is_marked = bool(new.marks & {"change", "now"} or retired or (new.retired and rivals))
     is_other = bool(old.terms.keys() - new.terms.keys() and new.terms.keys() - old.terms.keys())
@@ -75,9 +80,9 @@ def _pair(new: Reading, old: Reading, counts: Counter[str]) -> dict[str, float]:
         "old_head": _share(_head(old_matter), shared),
         "new_head": _share(_head(new_matter), shared),
         "topic": min(len(topics), 2) ** 0.5,
-        "rival_typed": bool(rivals & _TYPED),
-        "rival_listed": bool(rivals - _TYPED),
-        "rival_loosely": not rivals & _TYPED and _are_alike(typed_old - kinds, typed_new - kinds),
+        "rival_typed": bool(rivals & TYPED),
+        "rival_listed": bool(rivals - TYPED),
+        "rival_loosely": not rivals & TYPED and are_alike(typed_old - kinds, typed_new - kinds),
         "rival_names": bool(old.names - new_all.keys() and new.names - old.terms.keys()),
         "rival_words": bool(old.attribute) and old.attribute == new.attribute and is_other,
         "same_values": bool(old_values) and old_values <= new_values,
@@ -129,7 +134,7 @@ def _pair(new: Reading, old: Reading, counts: Counter[str]) -> dict[str, float]:
 
 def _has_own_word(reading: Reading, other: Reading) -> bool:
     """One that the other lacks, and that is no figure or day."""
-    own = (w for w in reading.words if w.weight > 0.3 and not (w.kind or w.sense.kinds & _TYPED))
+    own = (w for w in reading.words if w.weight > 0.3 and not (w.kind or w.sense.kinds & TYPED))
     return any(reading.terms.get(w.text, 0) > 0.4 and w.text not in other.terms for w in own)
 
 
@@ -184,7 +189,7 @@ def _head(terms: dict[str, float]) -> dict[str, float]:
     return dict([item for item in terms.items() if item[1] > 0.3][:2])
 
 
-def _are_alike(old: set[str], new: set[str]) -> bool:
+def are_alike(old: set[str], new: set[str]) -> bool:
     """A bare number may stand for any quantity, and a day for a date."""
     is_bare = "number" in old | new and bool(old & _QUANTITIES and new & _QUANTITIES)
     return is_bare or bool(old & _WHEN and new & _WHEN)

@@ -13,7 +13,8 @@ from memory_es.pipeline.builtin.lexicon import language_of
 REASON_WEIGHT = 0.4  # of the words in "because …"
 SPAN_WORDS = 4  # that "no longer" or "not" reaches
 
-_ENDS_SPAN = {"clause", "reason", "target", "now"}
+_PREVENTS_SPAN = {"clause", "condition"}
+_ENDS_SPAN = _PREVENTS_SPAN | {"reason", "target", "now"}
 
 
 @dataclass
@@ -37,6 +38,11 @@ class Reading:
     @cached_property
     def all_values(self) -> set[str]:
         return set[str]().union(*self.values.values())
+
+    @cached_property
+    def figures(self) -> set[str]:
+        """Also those that are no values, as they stand in a reason or after "no"."""
+        return {word.text for word in self.words if word.kind}
 
     @cached_property
     def keys(self) -> set[str]:
@@ -172,7 +178,7 @@ def _span(words: list[Word], start: int) -> list[int]:
     span = list[int]()
     for at in range(start, len(words)):
         word = words[at]
-        if len(span) == SPAN_WORDS or "clause" in word.marks or (span and word.marks & _ENDS_SPAN):
+        if len(span) == SPAN_WORDS or word.marks & (_ENDS_SPAN if span else _PREVENTS_SPAN):
             break
         if word.weight or word.kind:
             span.append(at)

@@ -23,7 +23,7 @@ _CODE_KINDS = re.compile(
 _WITHOUT_MEANING = {"filler", "function", "me", "we", "negation", "now", "reason", "clause", "at"}
 _WITHOUT_MEANING |= {"change", "drop", "dropped", "source", "target", "permit", "addition"}
 _WITHOUT_MEANING |= {"unchanged", "require", "until", "new", "joke", "hypothetical", "unsure"}
-_WITHOUT_MEANING |= {"stance"}
+_WITHOUT_MEANING |= {"stance", "idiom"}
 
 
 @dataclass(slots=True)
@@ -130,6 +130,8 @@ def _absorbs(last: Word, word: Word) -> bool:
         last.entry, last.weight = _NOTHING, 0
     elif word.kind == "number" and "at" in last.marks and 0 < word.number <= 24:
         word.unit = "clock"
+    elif word.kind == "month" and last.kind == "number":
+        last.unit = ""  # "by 6 May"
     if not (word.entry.unit and last.kind in ("number", "time") and last.unit in ("", "clock")):
         return False
     last.unit = unit = word.entry.unit
