@@ -68,3 +68,6 @@ class DataDir:
 
     def admin_key(self) -> str:
         return self.secret(ADMIN_KEY, prefix="mes_")
+
+    def erasure_key(self) -> str:
+        return self.secret("erasure.key")

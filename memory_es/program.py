@@ -71,7 +71,8 @@ async def open_program(
         stack.push_async_callback(db.close)
         store = Store(db, project, clock)
         stack.push_async_callback(store.close)
-        store.writer.arrears = receipts = ReceiptKeeper(store, ReceiptFolder(data_dir.receipts))
+        receipts = ReceiptKeeper(store, ReceiptFolder(data_dir.receipts), data_dir.erasure_key())
+        store.writer.arrears = receipts
         store.cache.on_forget.append(lexicon.look_up.cache_clear)
         store.cache.on_forget.append(forget_words)
         await store.log_rules(Origin("settings", "start"), settings.rules, replace=sets_rules)

@@ -174,7 +174,8 @@ class Cluster:
 async def running(folder: Path, findings: Findings) -> AsyncIterator[Cluster]:
     """The first server and the worker share a data directory, and use a model.
 
-    The second server has a directory of its own, and the built-in extractor.
+    The second server has a directory of its own with the same `erasure.key`, and the built-in
+    extractor.
     """
     key, home, prompts = secrets.token_urlsafe(), DataDir(folder / "postgres"), Prompts()
     home.create()
@@ -197,6 +198,8 @@ async def running(folder: Path, findings: Findings) -> AsyncIterator[Cluster]:
             env = Installation(folder / data_dir, url).env
             env |= {"MEMORY_ES_CONFIG": str(config), "MEMORY_ES_API_KEY": key, "PGPORT": str(port)}
             made = Node(name, list(command), env, relay, findings)
+            DataDir(made.data_dir).create()
+            (made.data_dir / "erasure.key").write_text(home.erasure_key())
             if data_dir == "a":
                 made.model = SlowModel(relay.witness)
                 await made.model.up()

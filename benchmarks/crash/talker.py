@@ -60,9 +60,12 @@ class Talker:
 
     async def erase(self) -> None:
         """The last request then comes once more, as from a client that had no answer."""
-        await self._caller.insist(self.chance, "erase", self.ids | {"session_ids": [self._session]})
+        target = self.ids | {"session_ids": [self._session]}
+        answer = await self._caller.insist(self.chance, "erase", target)
         self._findings.seen["Acknowledged erasures"] += 1
         self._history.pop()
+        if answer.data["event"]:  # else an earlier try has erased it, perhaps on the other server
+            await self._send_under_a_new_key(answer.server)
         await self._send()
         self.erased += self.sessions[-1]
         self.sessions[-1] = []
@@ -78,24 +81,37 @@ class Talker:
     def _session(self) -> str:
         return str(len(self.sessions) - 1)
 
+    @property
+    def _path(self) -> str:
+        return f"/proxy/{self.ids['team_id']}/{AGENT}/v1/chat/completions"
+
+    def _headers(self, attempt: str) -> dict[str, str]:
+        return {"x-user-id": self.ids["user_id"], "x-session-id": self._session, "x-try": attempt}
+
     async def _next_session(self) -> None:
         self.sessions.append([])
         self._history, self._shown = [], []
 
     async def _send(self) -> tuple[Server, int, Messages, int]:
         """Who answered, its kills until then, the provider's prompt, and the number of tries."""
-        path = f"/proxy/{self.ids['team_id']}/{AGENT}/v1/chat/completions"
         body = {"model": "m", "messages": self._history, "stream": self.chance.random() < 0.5}
         deadline, tries = time.monotonic() + GIVE_UP_SECONDS, 0
         while time.monotonic() < deadline:
             server, name = self.chance.choice(self._caller.servers), str(next(self._caller.serials))
-            headers = {"x-user-id": self.ids["user_id"], "x-session-id": self._session}
             kills, tries = server.kills, tries + bool(server.url)
-            if await self._caller.post(server, path, body, headers | {"x-try": name}):
+            if await self._caller.post(server, self._path, body, self._headers(name)):
                 return server, kills, self._prompts.pop(name), tries
             await asyncio.sleep(0.05)
         self._findings.expect(Promise.ANSWERS, False, f"{self} was never answered")
-        raise Unanswered(path)
+        raise Unanswered(self._path)
+
+    async def _send_under_a_new_key(self, server: Server) -> None:
+        """To the server that has the erasure's receipt."""
+        caller, name = self._caller, str(next(self._caller.serials))
+        if made := await caller.ask(server, "keys/create", {"name": name, "allow": ["write"]}):
+            body = {"model": "m", "messages": self._history}
+            await caller.post(server, self._path, body, self._headers(name), key=made.data["key"])
+            self._findings.seen["Erased turns sent under a new key"] += name in self._prompts
 
     def _check_prompt(self, prompt: Messages) -> None:
         self._findings.seen["Prompts with memory in them"] += prompt != self._history

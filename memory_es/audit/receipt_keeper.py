@@ -10,6 +10,7 @@ from memory_es.audit import erasure
 from memory_es.audit.erasure import Erasure, Targets
 from memory_es.audit.erasure_scope import ErasureScope
 from memory_es.audit.receipts import ErasedMessage, Receipt, ReceiptFolder
+from memory_es.audit.resends import ErasedTurns
 from memory_es.domain import events as e
 from memory_es.domain.errors import Unavailable
 from memory_es.store.log.heads import Head, read_heads
@@ -29,8 +30,9 @@ logger = logging.getLogger(__name__)
 class ReceiptKeeper:
     """As the store's `Arrears`, it is asked before each read and write of a profile."""
 
-    def __init__(self, store: Store, folder: ReceiptFolder) -> None:
+    def __init__(self, store: Store, folder: ReceiptFolder, secret: str) -> None:
         self._store, self._folder = store, folder
+        self.turns = ErasedTurns(store, folder, secret)
         self._honoured: dict[str, tuple[int, int]] = {}  # the folder's stamp, and the restores
 
     async def apply(self, plan: Erasure, cause: str) -> None:
@@ -48,13 +50,14 @@ class ReceiptKeeper:
             format=1,
             profile=str(uow.head.profile),
             by=plan.erased.by,
-            texts=await _marks(uow, "texts", plan.texts),
-            queries=await _marks(uow, "injection_queries", scope.queries),
+            texts=await _salt_digests(uow, "texts", plan.texts),
+            queries=await _salt_digests(uow, "injection_queries", scope.queries),
             messages=messages,
             atoms={id: rows[0].user for id, rows in scope.atoms.items()},
         )
+        marks = await self.turns.marks_for(scope)
         await plan.apply()
-        await asyncio.to_thread(self._folder.write, uow.head.profile.id, cause, receipt)
+        await asyncio.to_thread(self._folder.write, uow.head.profile.id, cause, receipt, marks)
 
     def may_be_due(self, head: Head) -> bool:
         id = head.profile.id
@@ -114,14 +117,15 @@ class ReceiptKeeper:
         logger.warning("%s lacked the erasure %s; carrying it out again", uow.head.profile, cause)
 
 
-async def _marks(uow: UnitOfWork, table: str, ids: Iterable[int]) -> dict[int, bytes]:
-    query, params = sql("marks", table=table), {"profile": uow.head.profile.id}
+async def _salt_digests(uow: UnitOfWork, table: str, ids: Iterable[int]) -> dict[int, bytes]:
+    query, params = sql("salt_digests", table=table), {"profile": uow.head.profile.id}
     pages = [await uow.db.fetch(query, params | {"ids": array(some)}) for some in chunks(ids)]
-    return {id: mark for page in pages for id, mark in page}
+    return {id: digest for page in pages for id, digest in page}
 
 
 async def _still_there(uow: UnitOfWork, table: str, erased: dict[int, bytes]) -> set[int]:
-    return {id for id, mark in (await _marks(uow, table, erased)).items() if mark == erased[id]}
+    found = await _salt_digests(uow, table, erased)
+    return {id for id, digest in found.items() if digest == erased[id]}
 
 
 def _enter_messages(uow: UnitOfWork, messages: Sequence[ErasedMessage]) -> None:

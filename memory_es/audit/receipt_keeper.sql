@@ -3,7 +3,7 @@ SELECT profile_id, cause, number FROM log.events
 WHERE profile_id = ANY (%(ids)s::uuid[]) AND type = 'memory.erased' AND type <> 'messages.added'
   AND actor <> 'retention';
 
--- name: marks
+-- name: salt_digests
 SELECT id, substr(sha256(salt), 1, 9) FROM log.{table}
 WHERE profile_id = %(profile)s AND id = ANY (%(ids)s::bigint[]);
 

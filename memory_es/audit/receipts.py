@@ -8,7 +8,7 @@
 
 import os
 import time
-from collections.abc import Collection
+from collections.abc import Collection, Iterable, Iterator
 from datetime import datetime
 from pathlib import Path
 from typing import Literal
@@ -19,7 +19,7 @@ from memory_es.domain import events as e
 from memory_es.domain.errors import Unavailable
 from memory_es.files.disk import LocalFolder
 
-SUFFIX = ".json"
+SUFFIX, MARKS = ".json", ".marks"
 SETTLED_NS = 2 * 10**9  # file times are coarse, so a newer one may hide a further change
 
 
@@ -48,7 +48,7 @@ class Receipt(msgspec.Struct, frozen=True):
 
 
 class ReceiptFolder:
-    """`<profile id>/<cause>.json`. Files are only ever added, so folders merge by copying."""
+    """`<profile id>/<cause>.json` and `.marks`. Files are only added, so folders merge by copy."""
 
     def __init__(self, root: Path) -> None:
         self._root, self._prefix = root, f"{root}/"
@@ -64,9 +64,12 @@ class ReceiptFolder:
             return None
         return changed if abs(time.time_ns() - changed) > SETTLED_NS else 0
 
-    def causes(self, profile_id: str) -> Collection[str]:
+    def causes(self, profile_id: str, suffix: str = SUFFIX) -> Collection[str]:
         names = (path.name for path in (self._root / profile_id).iterdir())
-        return {name.removesuffix(SUFFIX) for name in names if _is_receipt(name)}
+        return {n.removesuffix(suffix) for n in names if n.endswith(suffix) and n[0] != "."}
+
+    def marks(self, profile_id: str, causes: Iterable[str]) -> Iterator[bytes]:
+        return ((self._root / profile_id / f"{cause}{MARKS}").read_bytes() for cause in causes)
 
     def read(self, profile_id: str, cause: str) -> Receipt:
         name = f"{profile_id}/{cause}{SUFFIX}"
@@ -78,16 +81,14 @@ class ReceiptFolder:
                 "place, or remove it and repeat that erasure"
             ) from None
 
-    def write(self, profile_id: str, cause: str, receipt: Receipt) -> None:
-        content = msgspec.json.encode(receipt)
-        LocalFolder(self._root).write_file(f"{profile_id}/{cause}{SUFFIX}", content)
+    def write(self, profile_id: str, cause: str, receipt: Receipt, marks: bytes) -> None:
+        write = LocalFolder(self._root).write_file
+        if marks:
+            write(f"{profile_id}/{cause}{MARKS}", marks)
+        write(f"{profile_id}/{cause}{SUFFIX}", msgspec.json.encode(receipt))
         for folder in (self._root / profile_id, self._root, self._root.parent):
             descriptor = os.open(folder, os.O_RDONLY)
             try:
                 os.fsync(descriptor)
             finally:
                 os.close(descriptor)
-
-
-def _is_receipt(name: str) -> bool:
-    return name.endswith(SUFFIX) and not name.startswith(".")

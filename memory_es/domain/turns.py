@@ -10,8 +10,7 @@ under the caller's key, which the database does not have.
   is answered, that holds only for a while, and only until something else is asked in its place:
   a client that sends no history may well say "yes" twice.
 - A question that was never answered comes again in front of the next. Only the rest is new.
-- An erased question is never stored again in its place. Another key cannot make its digest, so what
-  that key first sends in the place of a fresh one is taken for its retry.
+- An erased question is never stored again in its place. For other keys, see `audit.resends`.
 """
 
 import hashlib
@@ -19,8 +18,6 @@ from collections.abc import Iterator, Sequence
 from datetime import datetime, timedelta
 
 from msgspec import Struct
-
-from memory_es.domain.events import NO_TEXT
 
 RETRY_WINDOW = timedelta(minutes=10)
 DIGEST_CHARS = 12
@@ -32,14 +29,23 @@ class UserInput(Struct, frozen=True):
     history: str
     in_tool_round: bool
     secret: str = ""  # what its digest is made under
+    in_place: str = ""  # what its marks are made under: after this history,
+    anywhere: str = ""  # and in this session, for a tool round whose history is trimmed
 
     @property
     def digest(self) -> str:
-        return hashlib.sha256(f"{self.secret}{self.text}\n".encode()).hexdigest()[:DIGEST_CHARS]
+        return self._under(self.secret)
 
-    def starts(self) -> Iterator[tuple[str, int]]:
+    @property
+    def marks(self) -> tuple[str, ...]:
+        return self._under(self.in_place), self._under(self.anywhere)
+
+    def _under(self, secret: str) -> str:
+        return hashlib.sha256(f"{secret}{self.text}\n".encode()).hexdigest()[:DIGEST_CHARS]
+
+    def starts(self, secret: str) -> Iterator[tuple[str, int]]:
         """The digest and the length of the text up to the end of each line."""
-        so_far, length = hashlib.sha256(self.secret.encode()), 0
+        so_far, length = hashlib.sha256(secret.encode()), 0
         for line in self.text.split("\n"):
             so_far.update(f"{line}\n".encode())
             length += len(line) + 1
@@ -56,7 +62,6 @@ class Turn(Struct, frozen=True):
     last_at: datetime
     superseded: bool  # a later question stood at its position, or before it
     asked: str = ""  # the digest of its question, if that is erased
-    actor: str = ""
 
     @property
     def is_erased(self) -> bool:
@@ -92,19 +97,6 @@ def _belongs(question: UserInput, turn: Turn, now: datetime) -> bool:
     return same_place and (is_recent or not turn.answered)
 
 
-def may_retry_erased(question: UserInput, actor: str, turns: Sequence[Turn], now: datetime) -> bool:
-    """Whether it stands where another key's erased question stood, while that may come again."""
-    return any(
-        turn.is_erased
-        and NO_TEXT not in turn.text_ids  # or two keys that take turns would never be stored again
-        and turn.actor != actor
-        and turn.position == question.position
-        and not turn.superseded
-        and (question.in_tool_round or now - turn.last_at < RETRY_WINDOW)
-        for turn in turns
-    )
-
-
 def new_part(question: UserInput, turns: Sequence[Turn]) -> tuple[list[int], str]:
     """The texts that already hold the start of a new turn's question, and the rest of it."""
     for turn in turns:
@@ -112,7 +104,7 @@ def new_part(question: UserInput, turns: Sequence[Turn]) -> tuple[list[int], str
         if is_open and (rest := turn.rest_of(question.text)):
             return turn.text_ids, rest
         if is_open and turn.asked:
-            for digest, length in question.starts():
+            for digest, length in question.starts(question.secret):
                 if digest == turn.asked:
                     return turn.text_ids, question.text[length:].strip()
     return [], question.text

@@ -1,7 +1,10 @@
+import shutil
+
 import pytest
 
 from memory_es.pipeline.run import InvalidOutput
 from tests.operations.keys import with_key
+from tests.support.backups import back_up
 
 TURN = {"user_content": "question", "assistant_content": "answer", "session_key": "s"}
 NOW_MS = 1_893_456_000_000  # the test clock's time
@@ -71,11 +74,65 @@ async def test_a_history_without_times_brings_no_erased_text_back(memory):
     assert await texts(memory) == ["yes", "Good"]
 
 
-async def test_the_ids_of_a_history_cannot_be_made_without_the_key(memory):
-    for caller in (memory, await with_key(memory)):
-        assert await capture(caller, *turns("a", "b")) == 2
-        assert await capture(caller, *turns("a", "b", "c", "d")) == 2
-        await memory.but(team_id=None, agent_id=None).call("erase", session_ids=["s"])
+async def test_the_database_and_the_receipts_confirm_no_guess(memory, start, tmp_path):
+    assert await capture(memory, *turns("a", "b")) == 2
+    await memory.but(team_id=None, agent_id=None).call("erase", session_ids=["s"])
+    own, copy = memory.services.data_dir.path, tmp_path / "copy"
+    shutil.copytree(own / "erasures", copy / "erasures")
+    without_the_secret = await start(data_dir=copy)
+    assert await capture(await with_key(memory), *turns("a", "b")) == 0
+    assert await capture(await with_key(without_the_secret), *turns("a", "b")) == 2
+
+
+HISTORY = ["Hi", "Hello", "My quokka", "A quokka!", "Tea", "Yes"]
+RESENDS = {
+    "two texts": ([], {"user_content": "My quokka", "assistant_content": "A quokka!"}),
+    "one turn": (turns(*HISTORY)[2:4], {}),
+    "the question": (turns(*HISTORY)[2:3], {}),
+    "trimmed": (turns(*HISTORY, "More", "Good")[2:], {}),
+    "trimmed within a turn": (turns(*HISTORY)[3:], {}),
+    "whole": (turns(*HISTORY), {}),
+}
+
+
+@pytest.mark.parametrize("erased", [{"text": "quokka"}, {"whole_user": True, "user_id": "default"}])
+async def test_no_resend_brings_an_erased_turn_back(memory, start, clock, erased):
+    await capture(memory, *turns(*HISTORY))
+    await memory.but(team_id=None, agent_id=None).call("erase", **erased)
+    clock.advance(86_400)
+    (memory.services.data_dir.path / "admin.key").unlink()
+    restarted = await start()
+    assert restarted.key != memory.key
+    for name, (history, fields) in RESENDS.items():
+        for caller in (memory, restarted):
+            await capture(caller, *history, **fields)
+        assert "quokka" not in str(await texts(memory)), name
+    assert "More" in await texts(memory)
+
+
+async def test_nor_after_a_restore_of_a_backup_that_never_had_it(memory, superuser):
+    restore = back_up(superuser)
+    await capture(memory)
+    await memory.but(team_id=None, agent_id=None).call("erase", text="question")
+    restore()
+    assert await capture(memory) == 0
+
+
+async def test_what_is_said_again_is_new(memory):
+    turn, new = ("My quokka", "Nice"), await with_key(memory)
+    await capture(memory, *turns(*turn))
+    await memory.but(team_id=None, agent_id=None).call("erase", session_ids=["s"])
+    assert await capture(new, *turns(*turn), session_key="another") == 2
+    assert await capture(new, *turns(*turn), user_id="bob") == 2
+    assert await capture(new, *turns(*turn, *turn)) == 2
+    assert await capture(new, *turns("My quokka", "Again?")) == 2
+    assert await capture(new, stamped("My quokka", 5)) == 1
+
+
+async def test_another_history_in_the_place_of_an_erased_one_is_stored(memory):
+    await capture(memory, *turns("a", "b"))
+    await memory.but(team_id=None, agent_id=None).call("erase", session_ids=["s"])
+    assert await capture(await with_key(memory), *turns("c", "d", "e", "f")) == 4
 
 
 @pytest.mark.parametrize(

@@ -134,7 +134,7 @@ def _splicing(text):
     for api in APIS.values():
         if (request := ProxiedRequest.parse(api, body)) is None:
             continue
-        request.turns("s", _digest), request.question(_digest), request.purpose({})
+        request.turns("s", _digest), request.question(_digest, _digest), request.purpose({})
         _ = request.opening, request.is_command, request.may_be_chained, request.last_signature()
         if request.list:
             items = list(request.list.items())

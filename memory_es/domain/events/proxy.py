@@ -29,10 +29,11 @@ class Exchanged(Event, frozen=True):
     session: str
     pin: int = 0  # the record of its turn's block, or an event of release 0.1; 0 if there is none
     turn: int = 0  # the event that opened the turn, which may be this one; 0 if none is captured
-    question: tuple[int, ...] = ()  # text ids; this and the next three only where a turn opens
+    question: tuple[int, ...] = ()  # text ids; this and the next four only where a turn opens
     position: int = 0  # of the question among the request's messages
     history: str = ""  # a digest of what came before it, under the caller's key
     asked: str = ""  # the same of the question, by which a retry is known once that is erased
+    marks: tuple[str, ...] = ()  # digests under `erasure.key`, for a retry under another key
     answered: bool = False  # the turn's reply was captured here
     # By which a later request goes on: the response's id, or a digest of its thinking's signature.
     response: str | None = None

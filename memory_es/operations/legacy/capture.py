@@ -25,7 +25,7 @@ from memory_es.operations.legacy.writers import as_only_writer
 from memory_es.operations.memory.keyed_messages import message_id
 from memory_es.operations.memory.messages import new_message_id
 from memory_es.pipeline.on_demand import OnDemandRuns
-from memory_es.store.log.transaction import UnitOfWork
+from memory_es.store.log.transaction import ROW_WORK, UnitOfWork
 from memory_es.store.postgres.statements import Statements, as_json
 from memory_es.store.queries import backlog
 
@@ -113,10 +113,17 @@ async def capture(call: Call, request: Capture) -> Captured:
     given = request.new_messages(
         f"{call.secret}\0{call.profile.id}\0{call.user}\0{session}".encode()
     )
+    erased, where = call.services.receipts.turns, (call.profile.id, call.user, session)
+    await erased.of(call.profile)
 
     async def decide(uow: UnitOfWork) -> None:
         new = await _newer(uow, call.user, session, given)
-        if new := await _unknown(uow, call, session, new) if request.messages else new:
+        new = await _unknown(uow, call, session, new) if request.messages else new
+        if new and (marks := await erased.of(call.profile)):
+            work = sum(ROW_WORK + len(message.content) for message in given)
+            resent = await uow.compute(lambda: erased.resent(marks, where, given), work)
+            new = [message for message in new if message.said_at or message.id not in resent]
+        if new:
             if audience := call.viewer.for_speech(None, uow.state.sharing):
                 new = [replace(message, audience=audience) for message in new]
             messages.add(uow, call.user, session, request.task_id or "", new)
@@ -166,7 +173,7 @@ async def _sent_under_another_key(
 ) -> int:
     """How far a history follows the session's messages, where any fits the place of an erased one.
 
-    Places alone count only if it goes on from all that the session has.
+    Places alone prove nothing, so one message at least must be the same.
     """
     key = {"profile": uow.head.profile.id, "user": call.user, "session": session}
     stored, same = await uow.db.fetch(sql("first"), key | {"limit": len(given)}), []
@@ -175,8 +182,7 @@ async def _sent_under_another_key(
         if row.role != message.role or row.digest not in (None, digest):
             break
         same.append(row)
-    goes_on = len(stored) == len(same) < len(given) and any(r.actor != call.key.actor for r in same)
-    return len(same) if goes_on or any(row.digest for row in same) else 0
+    return len(same) if any(row.digest for row in same) else 0
 
 
 class EndSession(InProfile):

@@ -19,10 +19,9 @@ CROSS JOIN LATERAL (
 -- name: first
 SELECT m.role,
        (SELECT sha256(convert_to(body, 'UTF8')) FROM log.texts
-        WHERE profile_id = %(profile)s AND id = m.content) AS digest,
-       (SELECT actor FROM log.events WHERE profile_id = %(profile)s AND number = m.since) AS actor
+        WHERE profile_id = %(profile)s AND id = m.content) AS digest
 FROM (
-    SELECT content, role, min(since) AS since FROM derived.messages
+    SELECT content, role FROM derived.messages
     WHERE profile_id = %(profile)s AND user_id = %(user)s AND session_id = %(session)s
     GROUP BY content, role ORDER BY content LIMIT %(limit)s
 ) m

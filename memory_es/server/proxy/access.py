@@ -8,6 +8,7 @@ from urllib.parse import unquote_to_bytes
 
 import msgspec
 
+from memory_es.audit.resends import ErasedTurns
 from memory_es.domain import keys, metadata
 from memory_es.domain.audience import Viewer
 from memory_es.domain.errors import Forbidden, Invalid, Unauthenticated
@@ -58,6 +59,7 @@ class ProxyCaller:
     metadata: str  # for its turns
     where: str  # for its blocks
     headers: dict[bytes, bytes] = field(repr=False)
+    erased_turns: ErasedTurns
 
     @property
     def user(self) -> str:
@@ -84,6 +86,10 @@ class ProxyCaller:
         whole = "\0".join([self.profile.id, self.user, *parts]).encode(errors="replace")
         return hmac.digest(self.secret, whole, "sha256")[:12].hex()
 
+    def mark(self, *parts: str) -> str:
+        """The same under `erasure.key`: all keys share it, but other machines may not."""
+        return self.erased_turns.mark(self.profile.id, self.user, self.session or "", *parts)
+
 
 async def authorize(
     services: Services, target: ProxyPath, headers: dict[bytes, bytes], request_id: str
@@ -108,6 +114,7 @@ async def authorize(
         metadata=_labels(headers, b"x-memory-metadata", metadata.parse),
         where=_labels(headers, b"x-memory-where", metadata.parse_filter),
         headers=headers,
+        erased_turns=services.receipts.turns,
     )
 
 

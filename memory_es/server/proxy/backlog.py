@@ -44,7 +44,7 @@ class Backlog:
         self._queues: dict[Profile, deque[_Held]] = {}
         for turn in saved_turns.take(self._folder):
             given = (turn.session, Origin(turn.actor, turn.request_id), turn.exchange, turn.said)
-            write = partial(store_exchange, services.store, *given, Chain(), erasures=None)
+            write = partial(store_exchange, services, *given, Chain(), erasures=None)
             self._hold(turn.session.profile, _Held(write, 0, turn))
 
     async def write(

@@ -10,18 +10,19 @@ from functools import partial
 from msgspec.structs import replace
 
 from memory_es.audit.erasure_watch import ErasureWatch
+from memory_es.audit.resends import Marks
 from memory_es.domain import messages
 from memory_es.domain.audience import Viewer
 from memory_es.domain.events import NO_TEXT, Erased, Exchanged, MessagesDeleted, Role
 from memory_es.domain.messages import NewMessage
-from memory_es.domain.turns import UserInput, may_retry_erased, new_part, same_turn
+from memory_es.domain.turns import UserInput, new_part, same_turn
+from memory_es.operations.framework.services import Services
 from memory_es.operations.memory.messages import new_message_id
 from memory_es.server.proxy.chains import Chain
-from memory_es.store.log.transaction import Origin, UnitOfWork
+from memory_es.store.log.transaction import LINE_WORK, Origin, UnitOfWork
 from memory_es.store.queries import log, pins
 from memory_es.store.queries.pins import ProxySession
 from memory_es.store.queries.provenance import Provenance
-from memory_es.store.store import Store
 
 LATE = timedelta(seconds=5)  # a turn that is stored later than this keeps the time of its reply
 
@@ -39,7 +40,7 @@ class UnstoredTurn:
 
 
 async def store_exchange(
-    store: Store,
+    services: Services,
     session: ProxySession,
     origin: Origin,
     exchange: Exchanged,
@@ -50,6 +51,7 @@ async def store_exchange(
     """Safe to repeat: a turn that is there already counts as retried."""
     if chain.steps:  # a record that was held may have got another id
         exchange = replace(exchange, pin=chain.steps[-1].record.id)
+    marks = partial(services.receipts.turns.of, session.profile)
 
     async def decide(uow: UnitOfWork) -> None:
         if said is None:
@@ -59,9 +61,10 @@ async def store_exchange(
         is_erased = erasures and erasures.takes(session.user, session.id, said.reply)
         is_erased = is_erased or await _is_erased(uow, chain)  # which it may quote
         reply = "" if is_erased else said.reply
-        return await _capture(uow, session, origin.actor, exchange, said, reply)
+        return await _capture(uow, session, await marks(), exchange, said, reply)
 
-    await store.write(session.profile, origin, decide)
+    await marks()
+    await services.store.write(session.profile, origin, decide)
 
 
 async def _is_overtaken(
@@ -101,7 +104,7 @@ async def _is_erased(uow: UnitOfWork, chain: Chain) -> bool:
 async def _capture(
     uow: UnitOfWork,
     session: ProxySession,
-    actor: str,
+    marks: Marks,
     exchange: Exchanged,
     said: UnstoredTurn,
     reply: str,
@@ -119,11 +122,13 @@ async def _capture(
     if turn := same_turn(question, turns, uow.now):
         known, asked = turn.text_ids, []
         answer = [] if turn.answered or turn.is_erased else split("assistant", reply)
-    elif question.text and may_retry_erased(question, actor, turns, uow.now):
-        return uow.emit(_opening(uow, exchange, question, (NO_TEXT,)))
     elif question.text:
         known, rest = new_part(question, turns)
-        asked, answer = split("user", rest), split("assistant", reply)
+        work = LINE_WORK * question.text.count("\n") if marks else 0
+        erased = await uow.compute(lambda: marks.erased_start(question), work)
+        if erased > len(question.text) - len(rest):
+            known, rest = [NO_TEXT], question.text[erased:].strip()
+        asked, answer = split("user", rest), split("assistant", reply if rest else "")
     else:
         return uow.emit(exchange)
 
@@ -146,4 +151,5 @@ def _opening(
         position=question.position,
         history=question.history,
         asked=question.digest,
+        marks=question.marks,
     )

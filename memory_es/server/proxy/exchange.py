@@ -155,7 +155,7 @@ class ProxyExchange:
                     self._injector.answered(id)
             response = signature_id(reply.signature) if reply.signature else response
             if self._captures and self._purpose == "turn" and not prompt.is_command:
-                question = prompt.question(caller.digest)
+                question = prompt.question(caller.digest, caller.mark)
                 said = UnstoredTurn(
                     caller.viewer,
                     caller.task,
@@ -173,7 +173,7 @@ class ProxyExchange:
             )
             origin = Origin(caller.key.actor, caller.request_id)
             write = partial(
-                store_exchange, self._store, session, origin, event, said, chain, self._erasures
+                store_exchange, self._services, session, origin, event, said, chain, self._erasures
             )
             size = 4 * (len(said.question.text) + len(said.reply)) if said else 0
             turn = SavedTurn(session, origin.actor, origin.cause, event, said)

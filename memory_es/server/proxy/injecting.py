@@ -226,16 +226,19 @@ class Injector:
         """Whether this repeats a request to which release 0.1 added its pin, and nothing else."""
         if plan.base.steps or not 0 < opening.record.id < FIRST_ID:
             return False
-        question = self._prompt.question(self._caller.digest)
+        question = self._prompt.question(self._caller.digest, self._caller.mark)
         turns = await pins.turns(self._store.db, self._session, question.text)
         return same_turn(question, turns, self._store.now(head)) is not None
 
     async def _repeats_an_erased_turn(self) -> bool:
-        question = self._prompt.question(self._caller.digest)
+        question = self._prompt.question(self._caller.digest, self._caller.mark)
         turns = await pins.turns(self._store.db, self._session, question.text)
         erased = [turn for turn in turns if turn.is_erased]
         known, _ = new_part(question, erased)
-        return bool(known or same_turn(question, erased, self._store.clock()))
+        if known or same_turn(question, erased, self._store.clock()):
+            return True
+        marks = await self._caller.erased_turns.of(self._session.profile)
+        return bool(marks and await asyncio.to_thread(marks.erased_start, question))
 
     async def _changes(self, head: Head, chain: Chain) -> BlockChanges:
         if not chain.has_memory:

@@ -125,16 +125,17 @@ class ProxiedRequest:
         tools = tools if isinstance(tools, list) else []
         return coding_agents.claude_code_purpose(headers, self.messages, tools)
 
-    def question(self, digest: Callable[..., str]) -> UserInput:
+    def question(self, digest: Callable[..., str], mark: Callable[..., str]) -> UserInput:
         """The user's latest input. The history omits system messages, which may hold the time."""
         before = self.items[: self._last_user_messages.start]
         after = self.items[self._last_user_messages.stop :]
-        history = digest(self.previous_response or "", *(t for item in before for t in item.texts))
+        past = [self.previous_response or "", *(text for item in before for text in item.texts)]
         if self.latest:  # an assistant message alone is the start of the reply, given by the caller
             goes_on = any(item.role in ("user", "tool") for item in _until_more_input(after))
         else:
             goes_on = any(item.has_tool_output for item in after)
-        return UserInput(self.latest, len(before), history, goes_on, digest("question"))
+        secrets = digest("question"), mark(self.conversation or "", *past), mark()
+        return UserInput(self.latest, len(before), digest(*past), goes_on, *secrets)
 
     @property
     def is_command(self) -> bool:

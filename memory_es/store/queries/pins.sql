@@ -117,8 +117,7 @@ SELECT o.number, o.position, o.history, o.question,
            WHERE profile_id = %(profile)s AND number = o.number AND cardinality(o.question) > (
                SELECT count(*) FROM log.texts WHERE profile_id = %(profile)s AND id = ANY (o.question)
            )
-       ), ''),
-       (SELECT actor FROM log.events WHERE profile_id = %(profile)s AND number = o.number)
+       ), '')
 FROM opening o
 WHERE %(start)s = '' OR (
     SELECT starts_with(%(start)s, body) FROM log.texts t

@@ -93,7 +93,7 @@ def test_no_shape_of_request_or_reply_raises(messages, other):
     body = json.dumps({"messages": messages, "input": messages, "system": other}).encode()
     for api in APIS:
         prompt = ProxiedRequest.parse(api, body)
-        assert prompt.question(lambda *parts: "").text in ("", prompt.latest)
+        assert prompt.question(*[lambda *parts: ""] * 2).text in ("", prompt.latest)
         turns = {turn.position: "TURN" for turn in prompt.turns("s", lambda *parts: "")}
         injected = json.dumps(json.loads(with_memory(prompt, Additions("BLOCK", turns, 3))))
         assert injected.count("BLOCK") <= 1 and injected.count("TURN") <= len(turns)

@@ -107,16 +107,31 @@ async def test_no_retry_brings_an_erased_question_back(agent, provider, clock):
     assert "4711" not in str(agent.memory.sql("SELECT body FROM log.injection_queries"))
 
 
-async def test_nor_does_a_retry_under_a_new_key(agent, clock):
-    old, new = agent.but(x_session_id="s"), (await agent.with_key("write")).but(x_session_id="s")
-    await old.chat("My badge is 4711")
-    await agent.memory.call("erase", session_ids=["s"])
-    await new.chat("My badge is 4711")
-    clock.advance(3600)
-    await new.chat("My badge is 4711")
-    await old.chat("One")
-    await new.chat("Two")
-    assert (await agent.texts())[::2] == ["One", "Two"]
+@pytest.mark.parametrize("headers", [{}, {"x_session_id": "s"}])
+async def test_nor_does_a_retry_under_a_new_key(agent, provider, clock, headers):
+    past, secret = ["Hi", assistant("Hello")], "My badge\nis 4711"
+    await agent.but(**headers).chat(*past, secret)
+    await agent.memory.call("erase", whole_user=True, user_id="default")
+    clock.advance(86_400)
+    provider.will(*[Says("So it is 4711.")] * 3)
+    for retry in ([*past, secret], [*past, secret, *TOOL_ROUND], [secret, *TOOL_ROUND]):
+        await (await agent.with_key("read", "write")).but(**headers).chat(*retry)
+    new = (await agent.with_key("read", "write")).but(**headers)
+    await new.chat(*past, secret, "Are you there?")
+    await new.chat(*past, "Something else")
+    assert (await agent.texts())[::2] == ["Are you there?", "Something else"]
+    queries = str(agent.memory.sql("SELECT body FROM log.injection_queries"))
+    assert "Something else" in queries and "4711" not in queries
+
+
+async def test_erased_words_are_new_after_another_history_or_in_another_session(agent):
+    past, secret, new = ["Hi", assistant("Hello")], "I am 47", await agent.with_key("write")
+    await agent.chat(*past, secret)
+    await agent.memory.call("erase", text=secret)
+    await new.chat("Hey", assistant("Hello"), secret)
+    await new.chat(*past, secret, assistant("Noted."), secret)
+    await new.but(x_session_id="s").chat(*past, secret)
+    assert (await agent.texts()).count(secret) == 3
 
 
 @pytest.mark.parametrize(
