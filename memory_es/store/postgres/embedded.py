@@ -174,6 +174,7 @@ class EmbeddedPostgres:
             "UTF8",
             "--locale=C",
             "--data-checksums",
+            "--wal-segsize=2",  # in MB; every commit waits while a new segment is filled with zeros
         ]
         try:
             self._child = self._spawn(initdb, building, [*options, f"--pwfile={password_file}"])
