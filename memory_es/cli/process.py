@@ -88,9 +88,9 @@ async def running(config: ProcessConfig, listener: socket.socket | None) -> Asyn
             server = serving(services, listener, api=config.api, stop_seconds=config.stop_seconds)
             await stack.enter_async_context(server)
         gc.freeze()  # shortens garbage collections, and so tail latency
-        gc.set_threshold(20_000, 4, 250)
+        gc.set_threshold(5000, 4, 1000)
         gc.enable()
-        sys.setswitchinterval(0.0002)  # the event loop waits this long whenever a thread computes
+        sys.setswitchinterval(0.00005)  # the event loop waits this long whenever a thread computes
         log.info("started", extra={"version": __version__, "api": config.api, "runs": config.runs})
         yield
         log.info("stopping")
