@@ -22,6 +22,7 @@ from memory_es.files.render import rules_token, state_token
 from memory_es.files.scrub import ErasureFilter
 from memory_es.files.storage import FileChanged, StorageUnreachable
 from memory_es.files.sync import FolderSync
+from memory_es.store import pacing
 from memory_es.store.store import Store
 
 CONCURRENT_FOLDERS = 4
@@ -96,6 +97,7 @@ class ProfileSync:
         turn = self.long_syncs.turns if is_long else nullcontext()
 
         async def worker() -> None:
+            pacing.work_for(self.profile)
             for folder in waiting:
                 self._unfinished.add(folder.name)
                 try:

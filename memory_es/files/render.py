@@ -1,5 +1,6 @@
 """Rendering the files of a folder that are missing or out of date."""
 
+from functools import partial
 from typing import NamedTuple
 
 from memory_es.domain import layout
@@ -10,8 +11,10 @@ from memory_es.files import scrub, tree
 from memory_es.files.manifest import ErasureState, LineSources, MirroredFile
 from memory_es.store.log.heads import Head
 from memory_es.store.store import Store
+from memory_es.store.tasks import in_thread_if
 
 LAYOUT = 2  # raise it when the same log gives other files, so that all are looked over
+MANY_LINES = 2000
 
 
 class RenderedFile(NamedTuple):
@@ -79,11 +82,15 @@ async def render(
             blocks += (b for scene in scene_index.scenes for b in (scene.name, scene.summary))
             if file.revision.version > 1 or erasures.of_persona:  # else no editor has an older one
                 text = layout.opened_after(max(revision, erasures.of_persona)) + text
-        marked = [(scrub.fingerprint(block.text), block) for block in blocks if block.text.strip()]
-        sources: LineSources = {mark: block.text_id for mark, block in marked}
-        by_people = tuple(mark for mark, block in marked if block.by_person)
-        rendered[path] = RenderedFile(file.version, text.encode(), revision, sources, by_people)
+        marks = await in_thread_if(len(blocks) > MANY_LINES, partial(_marks, blocks))
+        rendered[path] = RenderedFile(file.version, text.encode(), revision, *marks)
     return kept, rendered
+
+
+def _marks(blocks: list[Block]) -> tuple[LineSources, tuple[int, ...]]:
+    marked = [(scrub.fingerprint(block.text), block) for block in blocks if block.text.strip()]
+    by_people = tuple(mark for mark, block in marked if block.by_person)
+    return {mark: block.text_id for mark, block in marked}, by_people
 
 
 def _has_backups(head: Head) -> bool:

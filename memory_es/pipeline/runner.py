@@ -29,6 +29,7 @@ from memory_es.pipeline.extractor import Extractor
 from memory_es.pipeline.run import Commit, EndpointDown, InvalidOutput, Run
 from memory_es.search.indexes import IndexCache
 from memory_es.settings import Settings
+from memory_es.store import pacing
 from memory_es.store.log.heads import Head
 from memory_es.store.log.transaction import Decide, Origin, UnitOfWork
 from memory_es.store.queries import backlog
@@ -141,6 +142,7 @@ class Runner:
 
     async def finish(self, run: Run) -> RunOutcome:
         """Do the work of a started run and commit it, or log why it failed."""
+        pacing.work_for(run.head.profile)
         renewing = asyncio.create_task(leases.keep_renewing(run))
         began = time.perf_counter()
         try:

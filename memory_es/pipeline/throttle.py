@@ -5,6 +5,8 @@ from collections.abc import Callable, Iterable
 from time import perf_counter
 from typing import TypeVar
 
+from memory_es.store.pacing import give_way
+
 SLICE_SECONDS = 0.0002  # about what a request takes
 IDLE_LOOP_SECONDS = 0.0001  # an idle event loop comes back sooner than this
 SLEEP_SECONDS = 0.003
@@ -27,6 +29,7 @@ class Throttle:
             await asyncio.sleep(0)
             if perf_counter() - now > IDLE_LOOP_SECONDS:
                 await asyncio.sleep(SLEEP_SECONDS)
+            await give_way()
             self._until = perf_counter() + SLICE_SECONDS
 
 

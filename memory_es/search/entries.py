@@ -1,6 +1,5 @@
 """What an index keeps of a message, an atom or a scene: its terms, and tags for the filters."""
 
-import asyncio
 import re
 import time
 from collections.abc import Iterable
@@ -9,6 +8,7 @@ from typing import NamedTuple
 from memory_es.domain import metadata
 from memory_es.search.fingerprints import fingerprint
 from memory_es.search.terms import ANALYZER
+from memory_es.store import pacing
 from memory_es.store.queries.search import IndexChange
 
 SLICE_SECONDS = 0.0003  # a request goes round the event loop a dozen times
@@ -39,7 +39,7 @@ class Pacer:
         return time.perf_counter() > self._due_at
 
     async def pause(self) -> None:
-        await asyncio.sleep(0)
+        await pacing.pause()
         self._due_at = time.perf_counter() + SLICE_SECONDS
 
 

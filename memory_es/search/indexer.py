@@ -7,6 +7,7 @@ from datetime import timedelta
 
 from memory_es.domain.profile import Profile
 from memory_es.search.indexes import IndexCache
+from memory_es.store import pacing
 from memory_es.store.log.heads import Head
 from memory_es.store.queries import segments as stored
 from memory_es.store.queries.segments import IndexProgress
@@ -71,6 +72,7 @@ class Indexer:
         """Returns False if this profile should wait for the next round."""
         from memory_es.search.storage import Outdated, version
 
+        pacing.work_for(profile)
         db, goal, now = self._store.db, self._waiting[profile], self._store.clock()
         if not _is_due(goal, self._reached.get(profile.id, IndexProgress())):
             del self._waiting[profile]

@@ -6,7 +6,6 @@
 - The last segments are merged until they are full, so each row is rewritten only a few times.
 """
 
-import asyncio
 import unicodedata
 import uuid
 from collections.abc import Callable, Sequence
@@ -24,6 +23,7 @@ from memory_es.store.postgres.database import Database
 from memory_es.store.queries import search as rows
 from memory_es.store.queries import segments as stored
 from memory_es.store.queries.search import IndexPosition, IndexSource
+from memory_es.store.tasks import in_thread_if
 
 MIN_ROWS = 128
 FULL_SIZE = 400_000  # tokens, which take about a third of a second to index again
@@ -44,7 +44,7 @@ def version() -> str:
 
 
 async def off_the_loop(size: int, work: Callable[[], T]) -> T:
-    return await asyncio.to_thread(work) if size >= MIN_SIZE_FOR_THREAD else work()
+    return await in_thread_if(size >= MIN_SIZE_FOR_THREAD, work)
 
 
 class SegmentStorage:

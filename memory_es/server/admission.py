@@ -15,6 +15,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from memory_es.domain.keys import Key
 from memory_es.server.budgets import Budget, Queues
+from memory_es.store import pacing
 
 MAX_BODY_BYTES_IN_ALL = 64 << 20
 MAX_ANSWER_BYTES_IN_ALL = 32 << 20
@@ -48,24 +49,32 @@ class Admission:
 
 
 class Ticket:
-    __slots__ = ("_admission", "_body_bytes", "_send", "bodies", "has_arrived", "owner")
+    __slots__ = ("_admission", "_body_bytes", "_number", "_send", "bodies", "has_arrived", "owner")
 
     def __init__(self, admission: Admission, send: Send, has_arrived: bool) -> None:
         self._admission, self._send, self.has_arrived = admission, send, has_arrived
         self.owner, self.bodies, self._body_bytes = ANONYMOUS, admission.bodies, 0
+        self._number = 0
 
     def admit(self, key: Key) -> None:
         self._admission.requests.take(key.id, 1)
         self.owner = key.id
+        self._number = pacing.begin_request(key.id)
+
+    def takes_long(self) -> None:
+        """Other work need not give way to this request."""
+        pacing.end_request(self._number)
 
     def release(self) -> None:
         if self.owner:
+            pacing.end_request(self._number)
             self._admission.requests.add(self.owner, -1)
         if self._body_bytes:
             self.bodies.add(self.owner, -self._body_bytes)
 
     async def make_room_for_body(self, size: int) -> None:
         """Wait until a body of this size may be read."""
+        self.takes_long()
         admission, owner, bodies = self._admission, self.owner, self.bodies
         queue = admission.queues.of((owner, bodies), 1)
         if queue.locked() or not bodies.fits(owner, size):

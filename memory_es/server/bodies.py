@@ -13,6 +13,7 @@ from starlette.types import Message, Receive
 
 from memory_es.domain.errors import Invalid, TooLarge
 from memory_es.server.admission import SMALL_BYTES, Ticket
+from memory_es.store import pacing
 
 MAX_BODY_BYTES = 8 << 20  # a hundred messages of full length fit, in any script
 MAX_NESTING = 32
@@ -60,6 +61,7 @@ async def _receive_all(ticket: Ticket, receive: Receive, limit: int) -> bytes:
             return bytes(body)
         patience += len(chunk) / MIN_BYTES_PER_SECOND - (monotonic() - began)
         patience = min(patience, STALL_SECONDS)
+        await pacing.give_way()
 
 
 async def _within(seconds: float, receive: Receive) -> Message:
@@ -127,7 +129,7 @@ async def check_shape(
     values = depth = 0
     for step, signs in enumerate(_signs_outside_strings(body)):
         if step:
-            await asyncio.sleep(0)
+            await pacing.pause()
         values += len(signs) - signs.count(b"]") - signs.count(b"}")
         if values > max_values:
             raise TooLarge(f"the body holds more than {max_values} values")

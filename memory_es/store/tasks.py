@@ -4,6 +4,8 @@ import asyncio
 from collections.abc import Callable, Coroutine
 from typing import Any, TypeVar
 
+from memory_es.store.pacing import give_way
+
 CANCEL_AGAIN_SECONDS = 3
 
 T = TypeVar("T")
@@ -11,7 +13,12 @@ T = TypeVar("T")
 
 async def in_thread_if(is_large: bool, work: Callable[[], T]) -> T:
     """Large work would hold up every other request; small work costs less than a thread does."""
-    return await asyncio.to_thread(work) if is_large else work()
+    if not is_large:
+        return work()
+    await give_way()
+    done = await asyncio.to_thread(work)
+    await give_way()
+    return done
 
 
 class Tasks:

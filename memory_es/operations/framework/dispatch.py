@@ -19,6 +19,7 @@ from memory_es.operations.framework.call import Call
 from memory_es.operations.framework.fields import Id, InProfile, Request
 from memory_es.operations.framework.services import Services
 from memory_es.operations.framework.table import Operation
+from memory_es.store import pacing
 from memory_es.store.queries import log
 from memory_es.store.tasks import in_thread_if
 
@@ -89,6 +90,7 @@ async def begin(
         profile = (
             Profile.of(instance, team, agent, user or DEFAULT) if request.reads_head else SYSTEM
         )
+    pacing.request_is_for(profile)
     head = as_of = None
     if not operation.write_only:
         head = await store.head(profile)

@@ -2,6 +2,7 @@
 
 import os
 from collections import defaultdict
+from functools import partial
 from typing import Annotated, NotRequired, Self
 
 from pydantic import BeforeValidator, Field, model_validator
@@ -37,7 +38,7 @@ from memory_es.operations.memory.provider_messages import (
     skipped,
     spoken,
 )
-from memory_es.store.log.transaction import Decide, UnitOfWork
+from memory_es.store.log.transaction import SHARE, Decide, UnitOfWork
 from memory_es.store.postgres.statements import chunks
 from memory_es.store.queries import atoms as stored_atoms
 from memory_es.store.queries import messages as stored
@@ -109,7 +110,10 @@ async def add(call: Call, request: AddMessages) -> Accepted:
             for text in contents(m.content)
         ]
         if new:
-            messages.add(uow, call.user, request.session_id or DEFAULT, request.task_id or "", new)
+            session, task = request.session_id or DEFAULT, request.task_id or ""
+            add_all = partial(messages.add, uow, call.user, session, task, new)
+            size = sum([len(message.content) for message in new])
+            await uow.compute(add_all, size if size > SHARE else 0)  # it counts its own work
 
     added = (r.event for r in await call.write(decide) if isinstance(r.event, MessagesAdded))
     ids = [message.id for event in added for message in event.messages]

@@ -117,6 +117,7 @@ class Proxy:
         exchange = ProxyExchange(services, self._backlog, caller, prompt, only_counts=counts)
         try:
             body = await exchange.prepare() or body
+            ticket.takes_long()
             metrics.PROXY_REQUESTS.inc()
             async with (
                 _cancel_on_disconnect(receive),

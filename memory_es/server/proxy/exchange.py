@@ -24,6 +24,7 @@ from memory_es.server.proxy.placing import with_memory
 from memory_es.server.proxy.prompts import ProxiedRequest
 from memory_es.server.proxy.replies import ReplyParser
 from memory_es.server.proxy.saved_turns import SavedTurn
+from memory_es.store import pacing
 from memory_es.store.cache import Key
 from memory_es.store.log.heads import Head
 from memory_es.store.log.transaction import Origin
@@ -61,6 +62,7 @@ class ProxyExchange:
     async def prepare(self) -> bytes | None:
         """Return the body with memory in it, or None to forward it unchanged."""
         prompt, caller = self._prompt, self._caller
+        pacing.request_is_for(caller.profile)
         link = await self._look_up()
         self._store.system.check_live(caller.key)  # reading a head has refreshed the keys
         if prompt is None:

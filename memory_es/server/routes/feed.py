@@ -3,7 +3,6 @@
 import asyncio
 import time
 from collections.abc import AsyncIterator, Hashable
-from contextlib import suppress
 from typing import NamedTuple
 
 import msgspec
@@ -20,6 +19,7 @@ from memory_es.operations.framework.table import OPERATIONS
 from memory_es.server.admission import Ticket, ticket_of
 from memory_es.server.api import admit, failure, refused
 from memory_es.server.feed_tail import FeedTail
+from memory_es.store import pacing
 
 KEEP_ALIVE_SECONDS = 15.0
 HEADERS = {"cache-control": "no-store", "x-accel-buffering": "no"}  # the second is for nginx
@@ -39,6 +39,7 @@ class _Streams:
     def __init__(self, services: Services) -> None:
         self._services, self._tail = services, FeedTail(services)
         self._reads: dict[Hashable, asyncio.Task[_StreamPage | Refusal]] = {}
+        self._ending = asyncio.Lock()
 
     async def open(self, request: Request) -> Response:
         request_id, ticket = new_request_id(), ticket_of(request.scope)
@@ -49,9 +50,10 @@ class _Streams:
             caller = await admit(self._services, ticket, dict(request.headers.raw), request_id)
         except Refusal as refusal:
             return refused(refusal, request_id)
+        ticket.takes_long()
         if isinstance(first := await self._read(ticket, caller, fields), Refusal):
             return refused(first, request_id)
-        return _EventStream(self._messages(ticket, caller, fields, first), headers=HEADERS)
+        return _EventStream(self._messages(ticket, caller, fields, first), self._ending)
 
     async def _messages(
         self, ticket: Ticket, caller: Caller, fields: dict[str, str], page: _StreamPage | Refusal
@@ -87,6 +89,7 @@ class _Streams:
         try:
             async with ticket.turn("stream"):
                 await ticket.make_room_for_answer()
+                await pacing.give_way()
                 call = await begin(self._services, OPERATIONS["feed"], caller, fields)
                 assert isinstance(call.request, ReadFeed)
                 page = await read_feed(call, call.request)
@@ -99,10 +102,26 @@ class _Streams:
 class _EventStream(StreamingResponse):
     media_type = "text/event-stream"
 
+    def __init__(self, messages: AsyncIterator[bytes], ending: asyncio.Lock) -> None:
+        super().__init__(messages, headers=HEADERS)
+        self._ending = ending
+
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        with suppress(asyncio.CancelledError):  # the server is stopping, which is no failure
-            return await super().__call__(scope, receive, send)
-        return await send({"type": "http.response.body", "body": b""})
+        streaming = asyncio.current_task()
+        assert streaming
+        listening = asyncio.create_task(self._end_at_disconnect(streaming, receive))
+        try:
+            await self.stream_response(send)
+        except asyncio.CancelledError:  # or the server is stopping, which is no failure either
+            await send({"type": "http.response.body", "body": b""})
+        finally:
+            listening.cancel()
+
+    async def _end_at_disconnect(self, streaming: asyncio.Task[None], receive: Receive) -> None:
+        await self.listen_for_disconnect(receive)
+        async with self._ending:  # one in each turn of the event loop: hundreds may leave at once
+            await pacing.pause()
+        streaming.cancel()
 
 
 def routes(services: Services) -> list[Route]:

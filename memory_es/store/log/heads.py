@@ -21,6 +21,7 @@ from memory_es.domain.profile import SYSTEM, Profile
 from memory_es.domain.state import State
 from memory_es.domain.system import System
 from memory_es.domain.times import EPOCH
+from memory_es.store import pacing
 from memory_es.store.log import positions
 from memory_es.store.log.positions import START, LogPosition
 from memory_es.store.postgres.database import Database, DedicatedConnection, Reader
@@ -142,6 +143,7 @@ class Heads:
         await self._db.close()
 
     async def _serve(self) -> None:
+        pacing.work_for(None)
         while self._waiting:
             batch, self._waiting = self._waiting, []
             watchdog = asyncio.get_running_loop().call_later(STALL_SECONDS, self._stall, batch)

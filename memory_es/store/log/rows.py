@@ -1,4 +1,4 @@
-"""Rows waiting to be written, and the one statement that writes them all.
+"""Rows waiting to be written, and the statement that writes them.
 
 Live appends and replay both come through here. Each table's rows travel as one JSON parameter,
 which costs Python almost nothing however many there are.
@@ -13,10 +13,14 @@ from typing import Any
 import sqlalchemy as sa
 from sqlalchemy.dialects import postgresql
 
+from memory_es.store.pacing import give_way
 from memory_es.store.postgres.database import Reader
 from memory_es.store.postgres.statements import SqlStatement, array, as_json
 
 Row = dict[str, Any]
+
+ROWS_PER_STATEMENT = 1000
+CHARS_PER_STATEMENT = 1 << 20
 
 _MERGES: dict[str, tuple[Callable[[Any, Any], Any], Callable[[Any, Any], Any]]] = {
     "sum": (operator.add, operator.add),  # in Python and in SQL
@@ -63,9 +67,26 @@ class Rows:
         else:
             self._closed[table].append({"profile_id": profile_id, "id": item, "until": number})
 
-    async def flush(self, db: Reader) -> None:
+    async def flush(self, db: Reader, chars: int = 0) -> None:
+        """Encoding a statement holds the event loop, so many rows or `chars` go in several."""
+        most = min(ROWS_PER_STATEMENT, len(self) * CHARS_PER_STATEMENT // (chars or 1) or 1)
+        while len(self) > most:
+            await db.fetch(*self._split_off(most).take())
+            await give_way()
         if self._rows or self._closed:
             await db.fetch(*self.take())
+
+    def _split_off(self, count: int) -> "Rows":
+        """Rows are closed first, since that must not reach the new ones."""
+        part = Rows(self._schema)
+        for waiting, taken in ((self._closed, part._closed), (self._rows, part._rows)):
+            while waiting and count:
+                table, rows = next(iter(waiting.items()))
+                taken[table], rows[:count] = rows[:count], []
+                count -= len(taken[table])
+                if not rows:
+                    del waiting[table]
+        return part
 
     def take(self) -> tuple[SqlStatement, dict[str, Any]]:
         """The statement that writes the waiting rows, and its parameters."""

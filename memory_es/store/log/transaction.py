@@ -48,6 +48,7 @@ from memory_es.store.postgres.statements import Statements, array, as_json
 from memory_es.store.queries import log
 from memory_es.store.queries.scene_view import SceneView
 from memory_es.store.queries.scenes import SceneReader
+from memory_es.store.tasks import in_thread_if
 
 sql = Statements(__file__)
 
@@ -117,8 +118,7 @@ class UnitOfWork(Draft):
     async def compute(self, step: Callable[[], T], work: int = 0) -> T:
         """Do this much more work. That of a large command is kept off the event loop."""
         self._stream.spend(work)
-        is_large = self._stream.work - self._work_before > SHARE
-        return await asyncio.to_thread(step) if is_large else step()
+        return await in_thread_if(self._stream.work - self._work_before > SHARE, step)
 
     @property
     def scene_reader(self) -> SceneReader:
@@ -262,8 +262,8 @@ class Transaction:
                     reader.remember(index)
 
     async def _flush(self) -> None:
-        self._chars = 0
-        await self._rows.flush(self._connection)
+        chars, self._chars = self._chars, 0
+        await self._rows.flush(self._connection, chars)
 
     async def _append(self, stream: Stream, origin: Origin, uow: UnitOfWork) -> list[RecordedEvent]:
         head, profile = stream.head, stream.head.profile

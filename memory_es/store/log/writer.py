@@ -29,6 +29,7 @@ from memory_es import metrics
 from memory_es.domain.errors import Unavailable
 from memory_es.domain.events import RecordedEvent
 from memory_es.domain.profile import Profile
+from memory_es.store import pacing
 from memory_es.store.cache import Cache
 from memory_es.store.log.heads import Head, Heads
 from memory_es.store.log.transaction import (
@@ -131,6 +132,7 @@ class Writer:
             self._tasks.spawn(self._drain())
 
     async def _drain(self) -> None:
+        pacing.work_for(None)
         while self._may_start(self._drainers - 1) and (batch := self._next_batch()):
             profiles = {command.profile for command in batch}
             self._in_batch |= profiles
@@ -177,6 +179,7 @@ class Writer:
     async def _commit_apart(
         self, profile: Profile, commands: list[Command], together: bool
     ) -> None:
+        pacing.work_for(profile)
         if together:
             async with self._isolated_slots:
                 together = await self._try_batch(commands, math.inf)

@@ -1,6 +1,5 @@
 """Connections to PostgreSQL."""
 
-import asyncio
 from collections import namedtuple
 from collections.abc import AsyncIterator, Callable, Mapping, Sequence
 from contextlib import AsyncExitStack, asynccontextmanager
@@ -15,6 +14,7 @@ from psycopg.types.string import TextLoader
 from psycopg_pool import AsyncConnectionPool, PoolTimeout
 
 from memory_es.domain.errors import DatabaseUnavailable
+from memory_es.store import pacing
 from memory_es.store.postgres import outages
 from memory_es.store.postgres.statements import SqlStatement
 
@@ -22,12 +22,13 @@ Params = Mapping[str, Any]
 T = TypeVar("T")
 
 MAX_CONNECTIONS = 16
-ROWS_PER_TURN = 5000  # of the event loop, when a large answer is decoded
+ROWS_PER_TURN = 500  # of the event loop, when a large answer is decoded
 WAIT_SECONDS = 2
 OUTAGE_WAIT_SECONDS = 0.05  # requests fail fast once a wait has timed out
 
 # Every statement here is a look-up by key. A plan made while a table was small would otherwise
 # go on scanning it. A stopped process must not keep its locks, nor a weaker default lose commits.
+# Compressing long texts with pglz would take most of the time of writing them.
 SESSION = """
     SET jit = off;
     SET enable_seqscan = off;
@@ -35,6 +36,8 @@ SESSION = """
     SET DateStyle = 'ISO';
     SET default_transaction_isolation = 'read committed';
     SET idle_in_transaction_session_timeout = '20s';
+    SELECT set_config(name, 'lz4', false) FROM pg_settings
+    WHERE name = 'default_toast_compression' AND 'lz4' = ANY (enumvals);
     SELECT set_config('synchronous_commit', 'on', false)
     WHERE current_setting('synchronous_commit') = 'off'
 """
@@ -58,7 +61,7 @@ async def fetch_as(kind: type[T], db: Reader, query: str, params: Params | None 
     rows = await db.fetch(query, params)
     found = rows_as(kind, rows[:ROWS_PER_TURN])
     for start in range(ROWS_PER_TURN, len(rows), ROWS_PER_TURN):
-        await asyncio.sleep(0)
+        await pacing.pause()
         found += rows_as(kind, rows[start : start + ROWS_PER_TURN])
     return found
 
@@ -101,7 +104,7 @@ class Connection:
         await self._cursor.execute(self._worded(query), params, binary=binary)
         rows = await self._cursor.fetchmany(ROWS_PER_TURN)
         for _ in range(ROWS_PER_TURN, self._cursor.rowcount, ROWS_PER_TURN):
-            await asyncio.sleep(0)
+            await pacing.pause()
             rows += await self._cursor.fetchmany(ROWS_PER_TURN)
         return rows
 
