@@ -32,7 +32,7 @@ WEDNESDAY = datetime(2026, 4, 8, 22, 30, tzinfo=timezone(timedelta(hours=-7)))
         ("Kim owns search.", "Joe owns search now."),
         ("The recital is on 4 May", "The recital in the chapel is now on 9 June, with two encores"),
         ("I play squash on Mondays", "I play squash on Fridays now"),
-        ("vans go in bay B", "vans go in bay D now that B is flooded"),
+        ("the kettle is upstairs", "the kettle is in the shed now that upstairs is closed"),
         ("Lou drives the van", "Lou left for Denmark"),
         ("例会是周二", "例会改到周四了"),
         ("私は京都に住んでいます", "福岡に引っ越しました"),
@@ -107,7 +107,7 @@ def test_a_later_statement_ends_one_on_the_same_matter(old, new):
         # It tells of another occasion.
         ("I owe Pia the survey by 6 May", "My call with Pia moved from 6 pm to 7 pm on 2 May"),
         ("Let's hold the tasting on 4 May", "Looking forward to the tasting on 9 June"),
-        ("I need to graft 40 hazel saplings from Kent", "I grafted 12 hazel saplings from Kent"),
+        ("The plan is 40 grafted saplings", "I've had 12 grafted saplings"),
         # It is about another thing.
         ("My allowance is $900", "My allowance is $60 for stamps"),
         ("my orders.csv sheet", "my refunds.csv sheet"),
@@ -115,8 +115,8 @@ def test_a_later_statement_ends_one_on_the_same_matter(old, new):
         # Nothing takes its place.
         ("I'm excited about the kiln job in Delft", "I've got a kiln job starting soon"),
         (
-            "The harbour was magical, and my crew",
-            "The harbour was magical and I was back with them",
+            "The mood was festive",
+            "The mood was festive and I felt welcome being back with them",
         ),
         ("My permit is at the town hall", "I can cancel it if my permit is late"),
         ("Pottery is my hobby", "That talk fired up my pottery plans"),
