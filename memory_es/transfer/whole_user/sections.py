@@ -6,10 +6,12 @@ from datetime import datetime
 from typing import Any
 
 from memory_es.audit import released_pins
+from memory_es.audit.injections import block_of
 from memory_es.domain import metadata
 from memory_es.domain.events import TEAM
 from memory_es.domain.messages import Message
-from memory_es.domain.scenes import PERSONA
+from memory_es.domain.revisions import erased_name
+from memory_es.domain.scenes import PERSONA, Scene
 from memory_es.domain.times import stamp, stamp_if
 from memory_es.operations.audit import injections
 from memory_es.operations.audit.history import atom_change
@@ -108,9 +110,16 @@ class UserSections:
             ]
 
     async def documents(self) -> AsyncIterator[list[Record]]:
-        """Every revision of the user's own scenes and persona."""
+        """Every revision of the user's own scenes and persona. An empty one only ends another."""
         index = await self._view.of(self._view.viewer.own).current()
         present = {revision.number for revision in index.paths.values() if not revision.removed}
+        with_text = set[int]()  # the scenes whose last revision so far had any
+
+        def is_listed(scene: Scene) -> bool:
+            had_text = (id := scene.revision.id) in with_text
+            (with_text.add if _has_text(scene) else with_text.discard)(id)
+            return had_text or id in with_text
+
         async for rows in pages(self._db, sql("revisions"), self._params, SMALL_PAGE):
             numbers = [row.number for row in rows]
             origins = await history.origins(self._db, self._profile, numbers)
@@ -124,15 +133,17 @@ class UserSections:
                     "removed": revision.removed,
                     "current": revision.number in present,
                 }
-                for scene in await self._view.numbered(numbers)
+                for scene in filter(is_listed, await self._view.numbered(numbers))
             ]
 
     async def recalls(self) -> AsyncIterator[list[Record]]:
         """A block with a line that is now hidden from the user is withheld, but not their query."""
-        after = 0
+        after, existing = 0, provenance.Provenance(self._db, self._profile).existing
         while records := await self._records(after):
             shown = {i["pin"]: i["context"] for i in await injections.describe(self._call, records)}
             asked = await queries.queries(self._db, self._profile, records)
+            showed = {record.id: block_of(record).text_ids for record in records}
+            left = await existing(set[int]().union(*showed.values()))
             yield [
                 {
                     "pin": record.id,
@@ -143,6 +154,7 @@ class UserSections:
                     "context": shown.get(record.id),
                 }
                 for record in records
+                if record.id in asked or not left.isdisjoint(showed[record.id])
             ]
             after = records[-1].id
 
@@ -163,6 +175,12 @@ class UserSections:
                         b.text_id for b in (revision.name, revision.summary, *scene.blocks)
                     )
         return present
+
+
+def _has_text(scene: Scene) -> bool:
+    name = scene.revision.name
+    is_named = name.text_id and name.text != erased_name(name.text_id).text
+    return bool(is_named or scene.revision.summary.text or scene.body.strip())
 
 
 def _version(row: _AtomVersion, texts: dict[int, str], origin: EventOrigin) -> Record:

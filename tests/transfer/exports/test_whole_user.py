@@ -126,3 +126,19 @@ async def test_the_command(memory, installation, tmp_path):
     assert "1 profile" in done.stdout and "--instance eu" in done.stderr
     file = tmp_path / "ben" / ACME / "messages.txt"
     assert "Soup is at noon" in file.read_text() and file.stat().st_mode & 0o777 == 0o600
+
+
+async def test_what_was_erased_leaves_no_empty_entries(literal):
+    ben = literal.but(user_id="ben")
+    await ben.say("Soup is at noon")
+    await literal.generate()
+    await ben.call("scenario/create", path="Typed.md", content="A draft", audience="user")
+    await ben.call("recall", query="Soup")
+    await ben.call("erase", whole_user=True, user_id="ben")
+    with pytest.raises(NotFound):
+        await exported(literal)
+
+    await ben.call("scenario/create", path="New.md", content="Afterwards", audience="user")
+    await ben.call("scenario/rm", path="New.md")
+    listed = records(await exported(literal), "documents")
+    assert [(r["path"], r["removed"]) for r in listed] == [("New.md", False), ("New.md", True)]
