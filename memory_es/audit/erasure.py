@@ -110,6 +110,11 @@ class Erasure:
         found = self.targets.text.phrase.holders(lines) if self.targets.text else set()
         return found | {n for n, line in enumerate(lines) if self.scope.matcher.is_copy(line)}
 
+    def may_concern(self, line: str) -> bool:
+        """Whether a person should look at a line of a file that stays."""
+        search = self.targets.text
+        return self.scope.matcher.resembles(line) or bool(search and search.phrase.respacings(line))
+
     async def apply(self) -> None:
         scope, uow = self.scope, self.scope.uow
         db, profile, number = uow.db, uow.head.profile, uow.head.number

@@ -24,14 +24,14 @@ PAGE_TEXTS = 4000
 PAGE_BYTES = 1 << 20
 PAGE_PIECES = 50
 PAGE_REVISIONS = 10
-MAX_INFLECTIONS = 1000
+MAX_SIMILAR = 1000
 
 
 class PhraseSearch:
     def __init__(self, phrase: Phrase) -> None:
         self.phrase = phrase
         self.texts: set[int] = set()
-        self.inflections = Counter[str]()  # in the texts that stay
+        self.similar = Counter[str]()  # words in the texts that stay
         self._searched: Head | None = None
 
     async def advance(self, db: Reader, head: Head) -> None:
@@ -59,8 +59,8 @@ class PhraseSearch:
                 continue
             if self.phrase.is_in(body):
                 self.texts.add(id)
-            elif len(self.inflections) < MAX_INFLECTIONS:
-                self.inflections.update(self.phrase.inflections(body))
+            elif len(self.similar) < MAX_SIMILAR:
+                self.similar.update(self.phrase.inflections(body) | self.phrase.respacings(body))
         return [id for id, body in page if _may_be_cut(body)]
 
     async def _search_across_cuts(self, db: Reader, head: Head, cut: list[int]) -> None:

@@ -1,7 +1,11 @@
-"""Finding a whole phrase, whatever its case, accents, spacing and punctuation.
+"""Finding a whole phrase, whatever its case, accents and punctuation, and however it is spaced.
 
 Both sides are reduced to their letters and digits, and compared by plain search: no pattern is made
 from input. A match begins and ends at the edge of a word, so `Ann` is not found in `Joanna`.
+
+A gap between two letters, or two digits, can make other words of them: `therapist`, `the rapist`.
+So there both sides must have one, or neither, and the other spelling is only named. That does not
+hold in a long number, in scripts without spaces, or for the phrase's own apostrophes and hyphens.
 """
 
 import html
@@ -9,16 +13,18 @@ import json
 import re
 import unicodedata
 from bisect import bisect_left, bisect_right
-from collections.abc import Iterator, Sequence
-from functools import cache
-from itertools import accumulate
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cache, cached_property
+from itertools import accumulate, islice, pairwise
 from urllib.parse import unquote
 
 from memory_es.search.folding import normalize
 
 MIN_BYTES = 3
 MIN_CODE_CHARS = 6  # from here on, a word also ends where letters meet digits, as in `tel0171…`
+MIN_NUMBER_DIGITS = 6  # from here on, it is a number that people group as they like, as an IBAN
 MAX_ENDING_CHARS = 3
+MAX_RESPACINGS = 10  # of one text
 
 # Thai, Lao, Tibetan, Burmese, Khmer, Japanese and Chinese put no spaces between words, and Korean
 # none before a particle. There, a word may end anywhere.
@@ -28,6 +34,8 @@ _UNSPACED = (
 )
 _PART = re.compile(f"[{_UNSPACED}]|[^ {_UNSPACED}]+")
 _PART_OF_CODE = re.compile(rf"[{_UNSPACED}]|\d+|[^ \d{_UNSPACED}]+")
+_UNSPACED_CHAR = re.compile(f"[{_UNSPACED}]")
+_INVISIBLE = re.compile("[\u00ad\u200b-\u200f\u2060\ufeff]")
 _WORD_OR_SYMBOL = re.compile(r"\w+|\S")
 _ASCII_SPACED = {code: chr(code).lower() if chr(code).isalnum() else " " for code in range(128)}
 _ESCAPE = re.compile(r"\\(?:[\\bfnrt]|u[0-9a-fA-F]{4})")
@@ -38,6 +46,7 @@ class Phrase:
     def __init__(self, text: str) -> None:
         # Without its symbols, `C++` would be any "c".
         self._split = words if len("".join(words(text)).encode()) >= MIN_BYTES else _with_symbols
+        self._text = text
         self._spaced = " ".join(self._split(text))
         self._key = self._spaced.replace(" ", "")
         self._part = _PART_OF_CODE if len(self._key) >= MIN_CODE_CHARS else _PART
@@ -63,18 +72,57 @@ class Phrase:
         endings = (rest.partition(" ")[0] for rest in rests)
         return {self._spaced + end for end in endings if 0 < len(end) <= MAX_ENDING_CHARS}
 
+    def respacings(self, text: str) -> set[str]:
+        """Where the text has the phrase's letters as other words."""
+        found = self._split(text)
+        ends = [0, *accumulate(map(len, found))]
+        others = (start for start, is_same in self._matches(found) if not is_same)
+        return {
+            " ".join(found[bisect_right(ends, at) - 1 : bisect_left(ends, at + len(self._key))])
+            for at in islice(others, MAX_RESPACINGS)
+        }
+
     def _holders(self, parts: Sequence[str], between: str) -> Iterator[int]:
-        found = self._split(between.join(parts))
+        matches = self._matches(self._split(between.join(parts)))
+        if not (starts := [start for start, is_same in matches if is_same]):
+            return
+        sizes = [sum(map(len, self._split(part))) for part in parts]
+        ends, done = list(accumulate(sizes)), 0
+        for start in starts:
+            first = max(done, bisect_right(ends, start))
+            done = min(bisect_left(ends, start + len(self._key)) + 1, len(parts))
+            yield from (n for n in range(first, done) if sizes[n])
+
+    def _matches(self, found: list[str]) -> Iterator[tuple[int, bool]]:
+        """Where the phrase's letters start in these words, and whether its gaps are the same."""
         if self._key not in (bare := "".join(found)):
             return
         edges = {0, *accumulate(map(len, self._part.findall(" ".join(found))))}
-        sizes = [sum(map(len, self._split(part))) for part in parts]
-        ends, done = list(accumulate(sizes)), 0
+        gaps, (telling, own) = _gaps(found), self._spacing
         for start in sorted(edges):
             if (end := start + len(self._key)) in edges and bare.startswith(self._key, start):
-                first = max(done, bisect_right(ends, start))
-                done = min(bisect_left(ends, end) + 1, len(parts))
-                yield from (n for n in range(first, done) if sizes[n])
+                yield start, int.from_bytes(gaps[start:end]) & telling == own
+
+    @cached_property
+    def _spacing(self) -> tuple[int, int]:
+        """As masks, a byte for each letter: where a gap matters, and where it has one."""
+        if sum(map(str.isdigit, self._key)) >= MIN_NUMBER_DIGITS:
+            return 0, 0
+        gaps = _gaps(self._split(self._text))
+        spaces = _gaps("".join(self._split(typed)) for typed in self._text.split())
+        kinds = (None if _UNSPACED_CHAR.match(c) else c.isdigit() for c in self._key)
+        telling = int.from_bytes(
+            kind is not None and kind == before and (kind or gap == space)
+            for (before, kind), gap, space in zip(
+                pairwise([None, *kinds]), gaps, spaces, strict=False
+            )
+        )
+        return telling, int.from_bytes(gaps) & telling
+
+
+def _gaps(words: Iterable[str]) -> bytes:
+    """A byte for each letter, which is 1 if a word begins with it."""
+    return b"".join([b"\1" + bytes(len(word) - 1) for word in words if word])
 
 
 def words(text: str) -> list[str]:
@@ -97,9 +145,11 @@ def _word() -> re.Pattern[str]:
 
 
 def _readings(parts: Sequence[str]) -> Iterator[Sequence[str]]:
-    """As they stand, and as JSON, a URL or HTML means them. Metadata and model answers are JSON."""
+    """As they stand, as they look, and as JSON (like metadata), a URL or HTML means them."""
     yield parts
     if any("\\" in part or "%" in part for part in parts):
         yield [_ESCAPE.sub(lambda found: json.loads(f'"{found[0]}"'), unquote(p)) for p in parts]
+    if not all(map(str.isascii, parts)) and any(map(_INVISIBLE.search, parts)):
+        yield [_INVISIBLE.sub("", part) for part in parts]
     if any(map(_ENTITY.search, parts)):
         yield [_ENTITY.sub(lambda found: html.unescape(found[0]), part) for part in parts]

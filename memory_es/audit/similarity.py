@@ -8,7 +8,7 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable
 from functools import cached_property
 
-from memory_es.audit.phrases import words
+from memory_es.audit.phrases import Phrase, words
 from memory_es.domain import validity
 
 MIN_COPY_CHARS = 12  # shorter lines are the same by chance
@@ -27,8 +27,9 @@ class TextMatcher:
         self._texts = list(texts)
 
     def is_copy(self, line: str) -> bool:
-        """Whether the line equals one of the texts, ignoring case, spacing and punctuation."""
-        return "".join(_words(line)) in self._copies
+        """Whether the line equals one of the texts, as a `Phrase` would be found in it."""
+        alike = self._by_letters.get("".join(_words(line)), ())
+        return any(Phrase(text).is_in(line) for text in alike)
 
     def resembles(self, line: str) -> bool:
         """Whether the line shares enough words with one of the texts to be an edit of it."""
@@ -38,9 +39,12 @@ class TextMatcher:
         return any(n >= MIN_WORD_OVERLAP * min(len(own), sizes[text]) for text, n in shared.items())
 
     @cached_property
-    def _copies(self) -> set[str]:
-        bare = ("".join(_words(text)) for text in self._texts)
-        return {text for text in bare if len(text.encode()) >= MIN_COPY_CHARS}
+    def _by_letters(self) -> dict[str, set[str]]:
+        found = defaultdict[str, set[str]](set)
+        for text in self._texts:
+            if len((bare := "".join(_words(text))).encode()) >= MIN_COPY_CHARS:
+                found[bare].add(text)
+        return found
 
     @cached_property
     def _index(self) -> tuple[list[int], dict[str, list[int]]]:

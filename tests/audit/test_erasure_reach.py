@@ -86,6 +86,19 @@ async def test_a_name_takes_no_longer_word_not_even_at_a_cut(memory):
     assert await said(memory) == kept
 
 
+async def test_other_words_of_the_same_letters_stay_and_are_named(memory):
+    await memory.say("My therapist moved", "They caught the rapist")
+    await memory.call("scenario/create", path="a.md", content="Keep this")
+    await memory.files()
+    (memory.folder / "notes.txt").write_text("Therapist at 5\nNews: the rapist is in court\n")
+    preview = await memory.call("erase", text="therapist", dry_run=True)
+    assert preview["similar_words"] == ["the rapist"]
+    assert [file["lines"] for file in preview["unjudged_files"]] == [[2]]
+    await memory.call("erase", text="therapist")
+    assert await said(memory) == ["They caught the rapist"]
+    assert "the rapist is in court" in on_disk(memory) and "herapist" not in on_disk(memory)
+
+
 async def test_the_search_is_off_the_event_loop_in_small_pages_and_before_the_lock(
     memory, monkeypatch
 ):

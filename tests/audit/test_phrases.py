@@ -5,6 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from memory_es.audit.phrases import Phrase
+from memory_es.audit.similarity import TextMatcher
 
 
 @pytest.mark.parametrize(
@@ -16,6 +17,11 @@ from memory_es.audit.phrases import Phrase
         ("O'Brien", "Ask O’Brien"),
         ("O'Brien", "OBRIEN's desk"),
         ("DE89370400440532013000", "IBAN: de89 3704 0044 0532 0130 00"),
+        ("MT84MALT011000012345MTLCAST001S", "MT84 MALT 0110 0001 2345 MTLC AST0 01S"),
+        ("SW1A1AA", "London SW1A 1AA"),
+        ("Anne-Marie", "Anne Marie"),
+        ("Anne Marie", "Anne-Marie"),
+        ("therapist", "thera\u00adpist"),
         ("北京市朝阳区建国路88号", "我住在北京市 朝阳区 建国路 ８８ 号附近"),
         ("Ann", "我叫Ann。"),
         ("Ann", "users/ann_notes.md"),
@@ -54,6 +60,28 @@ def test_no_stem_or_part_of_a_word_is_found(phrase, text):
     assert not Phrase(phrase).is_in(text)
 
 
+@pytest.mark.parametrize(
+    ("phrase", "text", "named"),
+    [
+        ("therapist", "They caught the rapist.", "the rapist"),
+        ("the rapist", "my therapist", "therapist"),
+        ("Bob is nowhere", "Bob is now here", "bob is now here"),
+        ("Shell", "She’ll come", "she ll"),
+        ("room 12", "room 1.2", "room 1 2"),
+        ("2.50", "250 euros", "250"),
+    ],
+)
+def test_the_same_letters_as_other_words_are_only_named(phrase, text, named):
+    assert not Phrase(phrase).is_in(text)
+    assert Phrase(phrase).respacings(text) == {named}
+    assert Phrase(named).is_in(text)
+
+
+def test_a_line_of_other_words_is_no_copy():
+    matcher = TextMatcher(["- Ann is nowhere near"])
+    assert matcher.is_copy("ann is  nowhere near!") and not matcher.is_copy("Ann is now here near")
+
+
 def test_dashes_are_not_backtracked_over(monkeypatch):
     Phrase("é")
     monkeypatch.setattr(re, "compile", None)  # no pattern is made from input
@@ -62,12 +90,23 @@ def test_dashes_are_not_backtracked_over(monkeypatch):
     assert phrase.is_in("-" * 8000 + " Forwarded by Ann")
 
 
-words = st.lists(st.text("ab", min_size=1, max_size=3), max_size=6)
+def words_of(letters):
+    return st.lists(st.text(letters, min_size=1, max_size=3), max_size=6)
 
 
-@given(st.text("ab", min_size=3, max_size=5), st.lists(words, max_size=5))
-def test_just_the_lines_under_a_run_of_whole_words_hold_it(phrase, lines):
+def lines_under(lines, is_meant):
     placed = [(n, word) for n, line in enumerate(lines) for word in line]
     runs = (placed[i:j] for j in range(len(placed) + 1) for i in range(j))
-    expected = {n for run in runs if "".join(w for _, w in run) == phrase for n, _ in run}
+    return {n for run in runs if is_meant([word for _, word in run]) for n, _ in run}
+
+
+@given(st.text("01", min_size=6, max_size=7), st.lists(words_of("01"), max_size=5))
+def test_just_the_lines_under_a_run_of_whole_groups_hold_a_number(number, lines):
+    expected = lines_under(lines, lambda run: "".join(run) == number)
+    assert Phrase(number).holders([", ".join(line) for line in lines]) == expected
+
+
+@given(st.sampled_from(["aab", "a ab", "aa b", "a b a"]), st.lists(words_of("ab"), max_size=5))
+def test_just_the_lines_under_the_same_words_hold_a_phrase(phrase, lines):
+    expected = lines_under(lines, lambda run: run == phrase.split())
     assert Phrase(phrase).holders([", ".join(line) for line in lines]) == expected

@@ -66,7 +66,7 @@ class Erase(Previewed, InProfile):
     session_ids: Annotated[list[Id], Field(min_length=1, max_length=100)] | None = None
     atom_ids: Ids | None = None
     text: Text | None = Field(
-        None, description="Whatever holds these words, in any case, spacing and punctuation."
+        None, description="Whatever holds these words, in any case, accents and punctuation."
     )
     whole_user: StrictBool = Field(False, description="All of `user_id`, which must be given.")
     include_other_profiles: StrictBool = Field(
@@ -193,8 +193,9 @@ async def _erase_in(
 
     async def files() -> list[FileReview]:
         plan: Erasure = found["plan"]
-        resembles = plan.scope.matcher.resembles
-        reviews = review(mirror.storage, profile, found["filter"], set(plan.texts), resembles)
+        reviews = review(
+            mirror.storage, profile, found["filter"], set(plan.texts), plan.may_concern
+        )
         return await asyncio.to_thread(list, reviews)
 
     try:

@@ -69,7 +69,7 @@ async def samples_of(plan: Erasure) -> list[str]:
 
 def similar_words(plan: Erasure) -> list[str]:
     search = plan.targets.text
-    return [word for word, _ in search.inflections.most_common(MAX_SAMPLES)] if search else []
+    return [word for word, _ in search.similar.most_common(MAX_SAMPLES)] if search else []
 
 
 def report_on(plan: Erasure, before: list[FileReview], after: list[FileReview]) -> ProfileErasure:
