@@ -6,15 +6,7 @@ import re
 from memory_es.pipeline.scheduler import Scheduler
 from memory_es.store.queries import atoms, messages
 from tests.support.extractors import Literal
-
-
-def objects_in(json):
-    if isinstance(json, dict):
-        yield json
-        json = list(json.values())
-    if isinstance(json, list):
-        for value in json:
-            yield from objects_in(value)
+from tests.support.plans import explain
 
 
 class Explaining:
@@ -24,8 +16,7 @@ class Explaining:
         self.db, self.rows = db, {}
 
     async def fetch(self, query, params):
-        ((plans,),) = await self.db.fetch(f"EXPLAIN (ANALYZE, FORMAT JSON) {query}", params)
-        for node in objects_in(plans):
+        for node in await explain(self.db, query, params):
             if table := re.sub(r"_\d+$", "", node.get("Relation Name", "")):  # a shard's number
                 rows = node["Actual Rows"] + node.get("Rows Removed by Filter", 0)
                 self.rows[table] = self.rows.get(table, 0) + rows * node["Actual Loops"]

@@ -7,6 +7,7 @@ import msgspec
 
 from memory_es.store.postgres.database import Connection
 from memory_es.store.queries import backlog
+from tests.support.plans import explain
 
 ROWS = """
     INSERT INTO derived.messages (profile_id, id, content, since, said_at, recorded_at,
@@ -22,9 +23,9 @@ ROWS_READ = """
 
 
 async def pages(memory, statement, **params):
-    query = "EXPLAIN (ANALYZE, BUFFERS, FORMAT JSON) " + statement
-    (([plan],),) = await memory.store.db.fetch(query, {"profile": memory.profile.id} | params)
-    return plan["Plan"]["Shared Hit Blocks"] + plan["Plan"]["Shared Read Blocks"]
+    found = await explain(memory.store.db, statement, {"profile": memory.profile.id} | params)
+    plans = [each["Plan"] for each in found if "Plan" in each]
+    return sum(plan["Shared Hit Blocks"] + plan["Shared Read Blocks"] for plan in plans)
 
 
 async def test_a_long_session_of_a_profile_that_is_newer_than_the_statistics(memory):

@@ -13,6 +13,7 @@ UNFIT = {
     "test_stock_postgresql_is_enough_and_keys_lead_with_the_profile": "there is an extension",
     "test_a_write_does_not_read_its_head_before_it_locks_it": "it takes more statements",
     "test_a_commit_of_unknown_outcome_is_reported_and_not_repeated": "tables take no triggers",
+    "test_a_users_turn_reads_no_rows_of_the_others": "generic plans cannot be forced",
 }
 
 
