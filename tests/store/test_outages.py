@@ -37,7 +37,7 @@ def impatient(monkeypatch):
     [
         ({"password": "stale"}, "it refuses the login of the server's role"),
         ({"dbname": "gone"}, "it has no database of that name"),
-        ({"host": "/nowhere"}, "nothing listens at its address"),
+        ({"host": "/nowhere", "hostaddr": ""}, "nothing listens at its address"),
     ],
 )
 async def test_a_failed_connection_names_its_cause(database_url, impatient, wrong, cause):
@@ -71,9 +71,9 @@ async def test_a_full_disk_is_named_until_a_write_succeeds(memory):
     await memory.say("before")
     memory.superuser.execute("""
         CREATE FUNCTION no_room() RETURNS boolean LANGUAGE plpgsql
-        AS 'BEGIN RAISE disk_full USING MESSAGE = ''could not extend base/5''; END';
-        ALTER TABLE log.events ADD CONSTRAINT no_room CHECK (no_room()) NOT VALID
+        AS 'BEGIN RAISE disk_full USING MESSAGE = ''base/5: No space left on device''; END'
     """)
+    memory.sql("ALTER TABLE log.events ADD CONSTRAINT no_room CHECK (no_room()) NOT VALID")
     assert await memory.refusal("conversation/add", messages=HELLO) == (
         503,
         "the database is not available: its disk is full; try again",

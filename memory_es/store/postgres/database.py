@@ -173,7 +173,9 @@ class Database:
         self._lent += 1
         try:
             yield Connection(connection)
-        except psycopg.errors.DiskFull:
+        except (psycopg.errors.DiskFull, psycopg.errors.InternalError_) as error:
+            if outages.cause_of(error) != outages.DISK_FULL:
+                raise
             self.was_full = True
             raise DatabaseUnavailable(outages.DISK_FULL) from None
         except psycopg.errors.ReadOnlySqlTransaction:

@@ -30,7 +30,7 @@ _BY_SQLSTATE = {
 }
 # The words of PostgreSQL, libpq, psycopg, PgBouncer and Supavisor. The first match counts.
 _BY_TEXT = {
-    r"no space left on device|disk quota exceeded": DISK_FULL,
+    r"no space left on device|disk quota exceeded|wrote only \d+ of": DISK_FULL,
     r"too many (clients|connections)|connection slots|max.?client|no more connections": _TOO_MANY,
     r"authentication failed|pg_hba\.conf|not permitted to log in|no password supplied"
     r"|permission denied for database|role .* does not exist|no such user"
@@ -47,7 +47,8 @@ _BY_TEXT = {
 
 
 def cause_of(error: psycopg.Error) -> str | None:
-    if error.sqlstate:
+    # Citus passes on a worker's failed insert as an internal error, with only its text.
+    if error.sqlstate not in (None, psycopg.errors.InternalError_.sqlstate):
         return _BY_SQLSTATE.get(error.sqlstate)
     found = (cause for words, cause in _BY_TEXT.items() if re.search(words, str(error), re.I))
     return next(found, None)
