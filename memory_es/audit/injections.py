@@ -34,7 +34,8 @@ def references(profile: Profile, block: MemoryBlock) -> tuple[bytes, list[int]]:
     if not (block.excerpts or block.quotes or block.answer):
         return b"", []
     has_persona = any(excerpt.path.text_id == PERSONA_TEXT for excerpt in block.excerpts)
-    return block.pack(), text_keys(profile, [*block.text_ids, *[PERSONA_TEXT] * has_persona])
+    ids = block.text_ids.union(block.implied_texts, [PERSONA_TEXT] * has_persona)
+    return block.pack(), text_keys(profile, ids)
 
 
 def without_ids(block: MemoryBlock) -> MemoryBlock:

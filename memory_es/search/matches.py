@@ -19,7 +19,7 @@ from memory_es.search.postings import COUNT_BITS, MAX_COUNT, NO_POSTINGS, Packed
 from memory_es.search.query import Quota, SearchScope
 from memory_es.search.terms import Term
 
-K1, B = 0.7, 0.25
+K1, B = 0.7, 0.5
 
 MAX_CANDIDATES = 20_000
 POSTINGS_PER_TERM = 6000  # scoring so many takes as long as looking the term up for a shortlist

@@ -24,7 +24,7 @@ from memory_es.search.scoring import BY_RANK, ScoredItem
 from memory_es.search.terms import Term
 
 # The shares of other turns' scores that a turn gains. An answer seldom repeats its question.
-OF_QUESTION_BEFORE, OF_BEFORE, OF_AFTER, OF_SECOND_NEIGHBOURS, OF_SESSION = 0.7, 0.1, 0.3, 0.15, 0.5
+OF_QUESTION_BEFORE, OF_BEFORE, OF_AFTER, OF_SECOND_NEIGHBOURS, OF_SESSION = 0.7, 0.1, 0.4, 0.25, 0.5
 QUESTION_FACTOR = 0.9  # a question holds fewer facts than an answer
 
 DATE_WEIGHT = 2.0

@@ -95,6 +95,15 @@ async def test_records_are_found_by_what_they_showed_and_by_who_and_when(ann, me
     assert await listed(memory.but(agent_id="other")) == []
 
 
+async def test_a_fact_is_on_record_also_if_its_message_was_quoted_in_its_place(ann):
+    await ann.say("I moved the kiln into the garden studio, can you help me vent the kiln?")
+    await ann.generate("l1")
+    ids = [atom["id"] for atom in await ann.atoms() if "kiln" in atom["content"]]
+    recalled = await ann.call("recall", query="venting the kiln")
+    assert "studio, can you" in recalled["context"] and recalled["atom_ids"] == ids
+    assert await listed(ann, "atom_ids", atom_id=ids[0]) == [ids]
+
+
 async def test_processes_that_record_at_the_same_moment_lose_nothing(ann, start):
     other = (await start()).but(user_id="ann")
     asked = [f"question {n}" for n in range(40)]

@@ -166,7 +166,9 @@ async def describe(
         },
     )
     quoted = [
-        [q.text_id for q in block.quotes if q.version is not None] + block.cut_texts
+        [q.text_id for q in block.quotes if q.version is not None]
+        + block.implied_texts
+        + block.cut_texts
         for block in blocks
     ]
     atoms = await queries.atoms_worded(db, profile, {id for ids in quoted for id in ids})

@@ -97,7 +97,7 @@ async def recall_through(door: Door, call: Call, request: Recall) -> Recalled:
         "context": recalled.text,
         "persona": documents.pop(PERSONA, None),
         "scenes": [{"path": path, **document} for path, document in documents.items()],
-        "atom_ids": recalled.block.atom_ids,
+        "atom_ids": recalled.atom_ids,
         "message_ids": recalled.block.message_ids,
     }
     if request.explain:

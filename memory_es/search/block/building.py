@@ -30,6 +30,7 @@ class BuiltBlock(Struct, frozen=True):
     block: MemoryBlock
     text: str
     documents: list[Scene]  # one for each of the block's excerpts
+    atom_ids: list[str]  # with those whose message is quoted in their place
     question: Question
     candidates: list[Candidate]  # each with its fate, for `explain`
 
@@ -78,7 +79,8 @@ async def build_block(
     is_weak = question.words > 3 and appraisal.most_held < 2
     choose(candidates, question, is_weak, budget_chars, selection)
     block, texts, documents = selection.block()
-    return BuiltBlock(block, layout.render(block, texts), documents, question, candidates)
+    atom_ids = list(dict.fromkeys(block.atom_ids + selection.implied_atom_ids()))
+    return BuiltBlock(block, layout.render(block, texts), documents, atom_ids, question, candidates)
 
 
 def _is_unanswered(question: Question, most_matched: int) -> bool:

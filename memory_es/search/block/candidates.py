@@ -52,6 +52,7 @@ class Quotable(PassageSource, kw_only=True, eq=False):
     is_shared: bool = False
     metadata: str = ""
     is_in_period: bool = False  # it was said at a time that the question names
+    implied: tuple[tuple[int, Quote], ...] = ()  # the atoms that its passages stand for, by number
 
 
 class DocumentSource(PassageSource, kw_only=True, eq=False):

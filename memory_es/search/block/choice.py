@@ -120,7 +120,15 @@ class Selection:
                 spans[-1] = spans[-1][:-1] + passage.span[1:]
             else:
                 spans.append(passage.span)
-        return replace(source.quote, spans=tuple(spans))
+        implied = tuple([atom.text_id for atom in self._implied(source)]) if source.implied else ()
+        return replace(source.quote, spans=tuple(spans), implied=implied)
+
+    def _implied(self, source: Quotable) -> list[Quote]:
+        return [atom for number, atom in source.implied if number in self._taken[source]]
+
+    def implied_atom_ids(self) -> list[str]:
+        quoted = (source for source in self._taken if isinstance(source, Quotable))
+        return [atom.id for source in quoted if source.implied for atom in self._implied(source)]
 
 
 def choose(

@@ -17,6 +17,7 @@ CHARS_PER_MATCH, UNDER_A_HEADING = 100, 12  # how many passages of a document ar
 # Added to the share of the best passage's terms that a passage holds:
 OF_ITS_TEXT, OF_PERIOD, OF_HEADINGS = 0.8, 0.6, 0.6
 OF_ITS_MEANING = 1.0  # in place of the first, if that score comes of embeddings too
+OF_AN_ATOM = 0.6  # the share of either for an atom, whose score knows no neighbouring turns
 
 # Factors:
 BY_A_RUN = 0.8
@@ -50,6 +51,7 @@ def offers_of(
         if isinstance(source, DocumentSource):
             offers += _of_document(source, question.terms, room, base)
             continue
+        base *= OF_AN_ATOM if source.layer == "atoms" else 1
         offer = Offer(source, source.table, base + OF_PERIOD * source.is_in_period)
         offer.claim = source.claim
         if source.earlier_terms:

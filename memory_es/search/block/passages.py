@@ -35,7 +35,8 @@ class Passage(Struct, gc=False):
     proposes: bool = False
     has_figure: bool = False
     continues: bool = False  # the sentence of the passage before it
-    is_clause: bool = False  # its sentence has others
+    introduces: bool = False  # a list or code, without which it says little
+    tells_a_change: bool = False
     is_own: bool = False  # it is about its speaker
 
 
@@ -56,6 +57,8 @@ def describe(text: str, span: Span, chars: int, *, is_code: bool = False) -> Pas
         passage.asks = text.endswith(("?", "？", "؟")) or bool(cues.ASKS.match(text))
         passage.prefers = bool(cues.PREFERS.search(f" {wording}"))
         passage.proposes = bool(cues.PROPOSES.search(f" {wording}"))
+        passage.introduces = text.endswith((":", "："))
+        passage.tells_a_change = bool(cues.CHANGES.search(wording))
         passage.has_figure = bool(_DIGIT.search(text))
         passage.is_own = bool(cues.OWN.search(f" {wording}"))
     return passage

@@ -70,8 +70,6 @@ def split(stored: str, whole_chars: int = 0) -> list[Passage]:
                 passage.joins = stored_end <= span[0] and "<" not in gap
                 passage.chars += max(0, len(gap) - len(layout.GAP))
             passage.continues = passage.joins and bool(gap.strip()) and "\n" not in gap
-            if passage.continues and not passage.asks:
-                passage.is_clause = passages[-1].is_clause = True
             is_tail = passage.asks and bool(gap.strip()) and "\n" not in gap
             if gap.endswith("but ") and not is_tail:
                 passages[-1].needs += (len(passages),)

@@ -42,6 +42,7 @@ class Quote(Struct, frozen=True, array_like=True, omit_defaults=True, gc=False):
     by_assistant: bool = False
     speaker: str = ""  # a user's id, unless it is the asker's
     last_day: int = 0  # on which it held or will hold; 0 if it has no end
+    implied: tuple[int, ...] = ()  # the texts of the atoms that a message is quoted in place of
 
 
 class ExcerptLine(Struct, frozen=True, array_like=True, omit_defaults=True, gc=False):
@@ -81,6 +82,10 @@ class MemoryBlock(Struct, frozen=True, array_like=True):
     @property
     def cut_texts(self) -> list[int]:
         return [id for piece in self.answer if isinstance(piece, Cutting) for id in piece.text_ids]
+
+    @property
+    def implied_texts(self) -> list[int]:
+        return [id for quote in self.quotes for id in quote.implied]
 
     @property
     def atom_ids(self) -> list[str]:

@@ -17,7 +17,6 @@ from memory_es.search.block.candidates import (
 from memory_es.search.block.references import MemoryBlock, Span
 
 SAME_SHARE = 0.75  # of the terms of the shorter, for a text and what was drawn from it
-FULLER_SHARE = 0.6  # of an atom's worth, with which a fuller passage is preferred to it
 MAX_HELD_CHARS = 200_000
 MIN_HELD_CHARS = 20  # fewer may stand in another text by chance
 
@@ -69,23 +68,27 @@ def mark_repeats(candidates: Sequence[Candidate], held: Held | None) -> None:
             else:
                 said.setdefault(source.quote.id, []).append(c)
         by_wording.setdefault(c.passage.wording, []).append(c)
-    drawn: dict[Candidate, list[Candidate]] = {}  # the atoms that came from each passage
+    drawn: dict[tuple[Candidate, str], list[Candidate]] = {}  # atoms, by passage and message
     for c, atom in atoms:
         for id in filter(said.__contains__, atom.cites):
             own = frozenset(c.passage.terms)
             for other in said[id]:
                 shared = len(own.intersection(other.passage.terms))
                 if shared >= SAME_SHARE * len(own) or shared >= SAME_SHARE * other.passage.distinct:
-                    drawn.setdefault(other, []).append(c)
-    for passage, its_atoms in drawn.items():
-        _settle(passage, its_atoms)
+                    drawn.setdefault((other, id), []).append(c)
+    for (passage, id), its_atoms in drawn.items():
+        _settle(passage, its_atoms, is_alone=len(said[id]) == 1)
     for same in by_wording.values():
         if len(same) > 1 and sum(not c.fate or c.fate == "held" for c in same) > 1:
             _keep_one(same)
 
 
-def _settle(passage: Candidate, atoms: list[Candidate]) -> None:
-    """Between a message's passage and the atoms that came from it, which may say less."""
+def _settle(passage: Candidate, atoms: list[Candidate], *, is_alone: bool) -> None:
+    """Between a message's passage and the atoms that came from it.
+
+    The passage stands if it says more, or if its neighbours may be quoted with it. Those would
+    otherwise read as fragments, or bring it in a second time.
+    """
     if passage.fate == "held" or all(atom.fate == "held" for atom in atoms):
         for each in (passage, *atoms):
             each.fate = "held"
@@ -93,11 +96,10 @@ def _settle(passage: Candidate, atoms: list[Candidate]) -> None:
     if not (atoms := [atom for atom in atoms if atom.fate != "copy"]):
         return
     best = max(atoms, key=BY_WORTH)
-    own = passage.passage
-    says_more = len(set(own.terms).difference(best.passage.terms)) > 1
-    says_more |= own.is_clause and own.distinct >= best.passage.distinct  # it joins its sentence
-    is_free = all(not atom.fate and atom.claim < Precedence.RULE for atom in atoms)
-    if says_more and is_free and passage.worth >= FULLER_SHARE * best.worth:
+    own, of_atom = set(passage.passage.terms), set(best.passage.terms)
+    is_reworded = len(of_atom - own) > 1  # by a model, so that it is understood by itself
+    is_better = len(own - of_atom) > 1 or not (is_alone or is_reworded)
+    if is_better and all(not atom.fate and atom.claim < Precedence.RULE for atom in atoms):
         for atom in atoms:
             _absorb(passage, atom)
     else:
@@ -136,3 +138,6 @@ def _absorb(kept: Candidate, repeat: Candidate) -> None:
     if not repeat.fate:
         kept.worth, kept.claim = max(kept.worth, repeat.worth), max(kept.claim, repeat.claim)
         repeat.fate = "copy"
+        source, other = kept.source, repeat.source
+        if isinstance(source, Quotable) and isinstance(other, Quotable) and other.layer == "atoms":
+            source.implied += ((kept.number, other.quote),)

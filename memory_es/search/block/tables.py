@@ -12,11 +12,12 @@ from memory_es.search.terms import Analyzer
 from memory_es.search.words import LIGHT_WORDS
 
 # The factors of a passage's worth that no question changes:
-ASKS, OWN = 0.8, 1.2
+ASKS, OWN, CHANGE = 0.8, 1.2, 1.15
 LENGTH_POWER, LABEL_CHARS = 0.4, 15
 SUBSTANCE_POWER = 0.4  # of the share of its terms that are not light
 
-_FLAGS = ("joins", "continues", "is_heading", "is_code", "prefers", "proposes", "has_figure")
+_FORMS = ("joins", "continues", "is_heading", "is_code", "introduces")
+_FLAGS = (*_FORMS, "prefers", "proposes", "has_figure")
 COLUMNS = ("terms", "factor", *_FLAGS)
 
 _flags_of = attrgetter(*_FLAGS)
@@ -44,4 +45,5 @@ def light_terms() -> frozenset[str]:
 def _factor(passage: Passage) -> float:
     substance = (len(set(passage.terms) - light_terms()) + 1) / (len(passage.terms) + 1)
     factor: float = substance**SUBSTANCE_POWER / (passage.chars + LABEL_CHARS) ** LENGTH_POWER
+    factor *= CHANGE if passage.tells_a_change else 1
     return factor * (ASKS if passage.asks else 1) * (OWN if passage.is_own else 1)

@@ -29,7 +29,7 @@ OF_PAIRS, OF_FIRST_MENTION, PREFERENCE = 0.2, 0.4, 0.2
 OF_SUBJECT, SUBJECT_PASSAGES = 0.1, 10
 
 # Factors:
-FIGURE, WANTED_FIGURE, PREFERS, CODE = 1.1, 1.3, 1.3, 0.6
+FIGURE, WANTED_FIGURE, PREFERS, CODE, INTRODUCTION = 1.1, 1.5, 1.5, 0.6, 0.2
 LIGHT = 0.6  # for a word of the question such as "help" or "suggest"
 OF_SENTENCE = 0.6  # for a term in the clause before or after
 OF_NEIGHBOUR = 0.6  # the least for a passage, as a share of the one before or after it
@@ -171,7 +171,9 @@ def _worth(
     order = (-scores * factors).argsort(kind="stable")
     ranked = held.take(order, axis=0)
     scores[order] += OF_FIRST_MENTION * (ranked / (ranked.cumsum(axis=0) + 1e-6) @ weights)
-    return _spread(scores * factors, OF_NEIGHBOUR * passages["joins"][1:]) * is_open
+    worth = _spread(scores * factors, OF_NEIGHBOUR * passages["joins"][1:]) * is_open
+    worth *= 1 + (INTRODUCTION - 1) * passages["introduces"]
+    return worth
 
 
 def _spread(values: Floats, shares: Floats) -> Floats:

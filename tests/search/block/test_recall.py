@@ -162,6 +162,23 @@ async def test_a_sentence_is_quoted_in_one_piece_although_an_atom_has_a_part_of_
     )
 
 
+async def test_a_statement_is_not_quoted_again_with_the_request_that_follows_it(start):
+    memory = await start()
+    await memory.say("I moved the kiln into the garden studio, can you help me vent the kiln?")
+    await memory.generate("l1")
+    assert len(await memory.atoms()) == 1
+    block = await context(memory, "venting the kiln")
+    assert block.count("garden studio") == 1 and "vent the kiln" in block
+
+
+async def test_words_that_only_announce_code_stay_out(memory):
+    code = "```\n" + "step()\n" * 1100 + "```"
+    await memory.say(f"The kiln controller crashes at dawn. Here is my current code:\n{code}")
+    assert body(await context(memory, "Why does the kiln controller crash?")) == (
+        "<facts>\n- [2030-01-01] The kiln controller crashes at dawn.\n</facts>\n"
+    )
+
+
 async def test_a_heading_of_an_answer_is_not_quoted_alone(memory):
     answer = "### Kiln safety\n1. **Kiln venting**:\n   - Open a window while the kiln runs."
     await memory.say(answer, role="assistant")
