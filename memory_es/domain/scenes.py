@@ -7,7 +7,7 @@ for byte. The persona is the one scene without a name.
 from collections.abc import Iterable, Sequence
 from datetime import datetime
 from functools import cached_property
-from typing import Self
+from typing import NamedTuple, Self
 
 from msgspec import Struct
 
@@ -76,6 +76,11 @@ class SceneRevision(Struct, frozen=True):
         return title or self.path.rpartition("/")[2].removesuffix(".md")
 
 
+class SceneSize(NamedTuple):
+    lines: int
+    bytes: int
+
+
 class Scene(Struct, frozen=True):
     revision: SceneRevision
     blocks: tuple[Block, ...]
@@ -84,6 +89,11 @@ class Scene(Struct, frozen=True):
     @property
     def body(self) -> str:
         return body_of(self.blocks)
+
+    @property
+    def size(self) -> SceneSize:
+        text = "".join([block.text for block in self.blocks])
+        return SceneSize(len(self.blocks), len(text.encode(errors="replace")))
 
 
 class SceneIndex:

@@ -1,8 +1,8 @@
 """Loading the scenes and atoms that runs work on."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import AsyncIterator, Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Self
+from typing import Self, TypeVar
 
 from memory_es.domain import metadata
 from memory_es.domain.atom_editor import AtomEditor
@@ -10,16 +10,19 @@ from memory_es.domain.atoms import Atom
 from memory_es.domain.audience import Viewer
 from memory_es.domain.events import TEAM
 from memory_es.domain.profile import DEFAULT
-from memory_es.domain.scenes import Block, Scene, SceneIndex, cited
+from memory_es.domain.scenes import Block, Scene, SceneIndex, SceneRevision, cited
 from memory_es.domain.validity import AtomStatus
 from memory_es.domain.visibility import LineFilter
 from memory_es.pipeline import bounds
 from memory_es.pipeline.run import Run
 from memory_es.search import similar_atoms
 from memory_es.store.queries import atoms, audiences, validity
+from memory_es.store.tasks import in_thread_if
 
 # A profile may have very many scenes written only by people. A run loads just the newest.
 MAX_HANDWRITTEN = 30
+
+T = TypeVar("T")
 
 
 @dataclass(frozen=True)
@@ -54,25 +57,52 @@ class Filing:
         return LineFilter(viewer, found, run.now, is_only_user=self.is_anonymous)
 
 
-async def open_scenes(run: Run, scene_index: SceneIndex) -> list[Scene]:
-    """Every scene that runs have contributed to, and the newest of those written by people.
+async def open_scenes(run: Run, index: SceneIndex) -> tuple[list[Scene], list[SceneRevision]]:
+    """The scenes that runs have contributed to, and the newest of those written by people.
 
+    Also gives those of the first kind that find no room, since people have typed so much into them.
     L3 changes no scene, so it also gets closed ones with facts that the persona must not lose.
     """
-    scenes = [r for r in scene_index.scenes if not r.closed or (r.cites and run.layer == "l3")]
+    scenes = [r for r in index.scenes if not r.closed or (r.cites and run.layer == "l3")]
+    drawn = [revision for revision in scenes if revision.cites or not revision.by_person]
     handwritten = [revision for revision in scenes if revision.by_person and not revision.cites]
+    handwritten = sorted(handwritten, key=lambda each: -each.number)[:MAX_HANDWRITTEN]
+    weights = await _weights(run, [*drawn, *handwritten])
+    drawn.sort(key=lambda each: (each.by_person, weights[each.number]))
+    taken, passed_over = _within(drawn, weights, bounds.room_for_scenes(run.rules))
+    taken += _within(handwritten, weights, bounds.HANDWRITTEN_BYTES)[0]
     reader = run.store.scene_reader(run.head)
-    found = await reader.scenes([r for r in scenes if r.cites or not r.by_person])
-    room, loaded = bounds.HANDWRITTEN_BYTES, 0
-    for revision in sorted(handwritten, key=lambda each: -each.number)[:MAX_HANDWRITTEN]:
-        if loaded >= bounds.SCENE_BYTES:
-            break
-        scene = await reader.scene(revision)
-        loaded += (size := bounds.size_of_scenes([scene]))
-        if size <= room:
-            found.append(scene)
-            room -= size
-    return sorted(found, key=lambda scene: scene.revision.path)
+    return await reader.scenes(sorted(taken, key=lambda each: each.path)), passed_over
+
+
+async def in_pieces(run: Run, revisions: Sequence[SceneRevision]) -> AsyncIterator[list[Scene]]:
+    """All these scenes, only so many bytes at a time."""
+    weights, reader = await _weights(run, revisions), run.store.scene_reader(run.head)
+    while revisions:
+        count = bounds.fitting((weights[r.number] for r in revisions), bounds.SCENE_BYTES)
+        yield await reader.scenes(revisions[:count])
+        revisions = revisions[count:]
+
+
+async def _weights(run: Run, revisions: Sequence[SceneRevision]) -> dict[int, int]:
+    sizes = await run.store.scene_reader(run.head).sizes(revisions)
+    return {r.number: bounds.weight(size) for r, size in zip(revisions, sizes, strict=True)}
+
+
+def _within(
+    revisions: Iterable[SceneRevision], weights: Mapping[int, int], room: int
+) -> tuple[list[SceneRevision], list[SceneRevision]]:
+    """Each that still fits, and the others."""
+    taken, left = list[SceneRevision](), list[SceneRevision]()
+    for revision in revisions:
+        fits = weights[revision.number] <= room
+        (taken if fits else left).append(revision)
+        room -= weights[revision.number] * fits
+    return taken, left
+
+
+async def going_through(scenes: Iterable[Scene], work: Callable[[], T]) -> T:
+    return await in_thread_if(bounds.size_of_scenes(scenes) > bounds.LARGE_BYTES, work)
 
 
 def blocks_of(scenes: Iterable[Scene]) -> list[Block]:

@@ -86,7 +86,7 @@ async def _extract(
     if (wanted := extractor.limits.earlier) and not is_suspect:
         earlier = await _before_each_session(run, messages, wanted)
     confidential = await _keep_confidence(run, editor, messages)
-    redo = await Reextraction.of(run, messages) if again else None
+    redo = await Reextraction.of(run, messages, earlier) if again else None
     if redo:
         messages, earlier = redo.allowed(messages), redo.allowed(earlier)
         run.scratch.previous_atoms = {atom.id for atom in redo.previous_atoms}
@@ -99,7 +99,7 @@ async def _extract(
     messages, left = _split(messages, proposed, share)
     proposed = [fact for fact in proposed if left.isdisjoint(fact.messages)]
     facts = await map_throttled(lambda fact: _checked(fact, user, shown), proposed)
-    facts = redo.supersede(facts) if redo else facts
+    facts = await redo.supersede(facts) if redo else facts
     new = await map_throttled(lambda fact: _atom(run, fact, shown, confidential), facts)
     for fact, atom in zip(facts, new, strict=True):
         editor.add(atom)

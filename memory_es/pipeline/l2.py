@@ -10,17 +10,26 @@ are queued for the next.
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from datetime import datetime
+from functools import partial
 from typing import NamedTuple
 
 from memory_es.domain.atoms import Atom
 from memory_es.domain.editor import InvalidEdit, SceneEditor
 from memory_es.domain.errors import Conflict
 from memory_es.domain.events import TEAM, RunCompleted, Served
-from memory_es.domain.scenes import Block, cited
+from memory_es.domain.scenes import Block, Scene, SceneRevision, cited
 from memory_es.domain.times import EPOCH
+from memory_es.domain.visibility import LineFilter
 from memory_es.pipeline import bisection, bounds, refiling
 from memory_es.pipeline.extractor import Extractor
-from memory_es.pipeline.inputs import Filing, blocks_of, holding_atoms, open_scenes
+from memory_es.pipeline.inputs import (
+    Filing,
+    blocks_of,
+    going_through,
+    holding_atoms,
+    in_pieces,
+    open_scenes,
+)
 from memory_es.pipeline.run import Commit, InvalidOutput, Run
 from memory_es.store.log.transaction import UnitOfWork
 from memory_es.store.queries import atoms as stored_atoms
@@ -49,6 +58,7 @@ class Step(NamedTuple):
     persona: Sequence[Block]
     persona_is_stale: bool
     size: int  # of its scenes, and of the atoms that they cite
+    has_more_to_withdraw: bool
 
 
 class Proposal(NamedTuple):
@@ -134,6 +144,8 @@ async def _open_steps(
         count = bounds.fitting((given.sizes[id] for id in own), min(atom_room, bounds.ATOM_BYTES))
         steps.append(await _open(run, filing, audience, own[:count], given.revised))
         postponed += own[count:]
+        if steps[-1].has_more_to_withdraw:
+            postponed += [id for id in ids if id in given.revised]
         atom_room -= sum(given.sizes[id] for id in own[:count])
         scene_room -= steps[-1].size
     return steps, unopened, postponed
@@ -186,31 +198,61 @@ async def _open(
 ) -> Step:
     reader = run.store.scene_reader(run.head)
     index = await reader.current(audience)
-    scenes = await open_scenes(run, index)
+    scenes, passed_over = await open_scenes(run, index)
+    outdated, has_more = await _with_stale_lines(run, filing, passed_over if revised else [])
+    scenes = sorted([*scenes, *outdated], key=lambda scene: scene.revision.path)
     size = bounds.size_of_scenes(scenes)
     persona = (await reader.scene(index.persona)).blocks if index.persona else ()
     lines = await filing.filter_for(audience, [*blocks_of(scenes), *persona])
-
-    def is_stale(block: Block) -> bool:
-        cited_atoms = (lines.atoms[id] for id in block.atoms if id in lines.atoms)
-        has_moved = any(filing.audience_of(atom) != audience for atom in cited_atoms)
-        return has_moved or lines.is_stale(block)
-
-    # A line that a person edited stays, so its scene is closed to a step that may not see it.
-    scenes = [s for s in scenes if all(lines.may_see(b) for b in blocks_of([s]) if b.by_person)]
+    is_stale = partial(_is_stale, filing, lines, audience)
+    scenes = await going_through(scenes, partial(_open_to, lines, scenes))
     own = [id for id, atom in lines.atoms.items() if filing.audience_of(atom) == audience]
     atoms = await holding_atoms(run, [*ids, *own])
     mixed = audience == TEAM and filing.is_mixed(atoms.values())
     editor = SceneEditor(index, scenes, atoms, run.rules, mixed=mixed)
     orphaned = editor.withdraw(is_stale)
     current = (b for s in editor.scenes for b in s.blocks if not (b.is_heading or is_stale(b)))
-    placed = set(cited(current))
+    placed = await going_through(scenes, lambda: set(cited(current)))
+    if has_more:  # these come again, and get their lines then
+        placed |= revised.intersection(ids)
     pending = [id for id in dict.fromkeys([*orphaned, *ids]) if id in atoms and id not in placed]
     persona_is_stale = any(is_stale(block) for block in persona if not block.by_person)
     if persona and revised and not persona_is_stale:  # an undo takes such lines out at once
         persona_is_stale = not revised.isdisjoint(cited(await reader.rejected(audience)))
     size += bounds.size_of(*(atoms[id].content for id in own if id in atoms))
-    return Step(editor, pending, persona, persona_is_stale, size)
+    return Step(editor, pending, persona, persona_is_stale, size, has_more)
+
+
+def _is_stale(filing: Filing, lines: LineFilter, audience: str, block: Block) -> bool:
+    cited_atoms = (lines.atoms[id] for id in block.atoms if id in lines.atoms)
+    has_moved = any(filing.audience_of(atom) != audience for atom in cited_atoms)
+    return has_moved or lines.is_stale(block)
+
+
+def _open_to(lines: LineFilter, scenes: list[Scene]) -> list[Scene]:
+    """A line that a person edited stays, so its scene is closed to a step that may not see it."""
+    return [s for s in scenes if all(lines.may_see(b) for b in blocks_of([s]) if b.by_person)]
+
+
+async def _with_stale_lines(
+    run: Run, filing: Filing, revisions: list[SceneRevision]
+) -> tuple[list[Scene], bool]:
+    """The first of these scenes that have lines to withdraw, and whether others may have too."""
+    async for scenes in in_pieces(run, revisions):
+        audience = scenes[0].revision.audience
+        lines = await filing.filter_for(audience, blocks_of(scenes))
+        outdated = [
+            scene
+            for scene in await going_through(scenes, partial(_open_to, lines, scenes))
+            if any(
+                _is_stale(filing, lines, audience, block)
+                for block in (scene.revision.summary, *scene.blocks)
+                if not (block.by_person or block.is_heading)
+            )
+        ]
+        if outdated:
+            return outdated, scenes[-1].revision != revisions[-1]
+    return [], False
 
 
 async def work(run: Run, extractor: Extractor) -> Commit | None:
@@ -232,7 +274,8 @@ async def work(run: Run, extractor: Extractor) -> Commit | None:
             editor, audience = step.editor, step.editor.audience
             index, written = await uow.scene_index(audience), len(uow.scenes)
             if editor.has_changes:
-                editor.commit(uow, index, backups[audience])
+                write = partial(editor.commit, uow, index, backups[audience])
+                await uow.compute(write, step.size if step.size > bounds.LARGE_BYTES else 0)
             new_facts = len(taken.intersection(step.pending))
             trigger = _persona_trigger(
                 step,

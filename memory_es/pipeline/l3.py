@@ -21,7 +21,7 @@ from memory_es.domain.times import NEVER
 from memory_es.domain.visibility import exists_for_viewer
 from memory_es.pipeline import bounds
 from memory_es.pipeline.extractor import Extractor, PersonaInput
-from memory_es.pipeline.inputs import Filing, blocks_of, holding_atoms, open_scenes
+from memory_es.pipeline.inputs import Filing, blocks_of, going_through, holding_atoms, open_scenes
 from memory_es.pipeline.l2 import check_wordings
 from memory_es.pipeline.run import Commit, InvalidOutput, Run
 from memory_es.store.log.transaction import UnitOfWork
@@ -108,10 +108,13 @@ async def _rewrite(
     index = await reader.current(audience)
     revision = index.persona
     old = (await reader.scene(revision)).blocks if revision else ()
-    stored = sorted(await open_scenes(run, index), key=lambda scene: -scene.revision.heat)
+    stored, _ = await open_scenes(run, index)
+    stored.sort(key=lambda scene: -scene.revision.heat)
     rejected = await reader.rejected(audience)
     lines = await filing.filter_for(audience, [*blocks_of(stored), *old, *rejected])
-    scenes = list(filter(exists_for_viewer, map(lines.scene, stored)))
+    scenes = await going_through(
+        stored, lambda: [*filter(exists_for_viewer, map(lines.scene, stored))]
+    )
     visible = [b for b in old if (lines.shows_title if b.is_heading else lines.shows)(b)]
     own = (lines.atoms[id] for id in cited([*blocks_of(scenes), *visible]) if id in lines.atoms)
     atoms = await holding_atoms(run, (a.id for a in own if filing.audience_of(a) == audience))

@@ -5,8 +5,9 @@ is skipped if an atom from it was deleted, corrected or undone, since a paraphra
 could not be told from a new fact.
 """
 
+import asyncio
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from difflib import SequenceMatcher
 from typing import Self
@@ -16,6 +17,7 @@ from memory_es.domain.messages import Message
 from memory_es.pipeline.extractor import Fact
 from memory_es.pipeline.inputs import live_atoms
 from memory_es.pipeline.run import Run
+from memory_es.pipeline.throttle import map_throttled
 from memory_es.search.fingerprints import normalize
 from memory_es.store.queries import backlog
 
@@ -24,46 +26,50 @@ MIN_DISTINCTIVE_BYTES = 12  # a shorter text may occur in a message by chance
 
 @dataclass
 class Reextraction:
-    excluded_messages: set[str]  # source messages of atoms that a person rejected
-    rejected_texts: set[str]  # the normalised texts of those atoms
+    run: Run
+    user: str
+    excluded_messages: set[str]
     previous_atoms: list[Atom]  # live atoms that were extracted from these messages before
 
     @classmethod
-    async def of(cls, run: Run, messages: Sequence[Message]) -> Self:
-        db, profile = run.store.db, run.head.profile
-        overruled = await backlog.overruled(db, profile, messages[0].user)
-        excluded_messages = {id for ids, _ in overruled for id in ids}
-        rejected_texts = {normalize(text) for _, text in overruled if text}
-        self = cls(
-            excluded_messages=excluded_messages, rejected_texts=rejected_texts, previous_atoms=[]
+    async def of(cls, run: Run, messages: Sequence[Message], earlier: Sequence[Message]) -> Self:
+        """An atom cites only the first message that stated it, so repeats are matched by text."""
+        db, profile, user = run.store.db, run.head.profile, messages[0].user
+        normalised = await map_throttled(
+            lambda m: (m.id, normalize(m.content)), [*earlier, *messages]
         )
-        ids = await backlog.drawn_from(db, profile, [m.id for m in self.allowed(messages)])
-        self.previous_atoms += (await live_atoms(run, ids)).values()
-        return self
+        said, excluded = dict(normalised), set[str]()
+        async for sources, texts in backlog.overruled(db, profile, user):
+            excluded |= sources & said.keys()
+            excluded |= await asyncio.to_thread(_repeating, said, texts)
+        ids = await backlog.drawn_from(
+            db, profile, [m.id for m in messages if m.id not in excluded]
+        )
+        return cls(run, user, excluded, list((await live_atoms(run, ids)).values()))
 
     def allowed(self, messages: Sequence[Message]) -> list[Message]:
-        """The messages that may be extracted again.
+        """The messages that may be extracted again."""
+        return [message for message in messages if message.id not in self.excluded_messages]
 
-        An atom cites only the first message that stated it, so repetitions are matched by text.
-        """
-        distinctive = [
-            text for text in self.rejected_texts if len(text.encode()) >= MIN_DISTINCTIVE_BYTES
-        ]
-        return [
-            message
-            for message in messages
-            if message.id not in self.excluded_messages
-            and not any(map(normalize(message.content).__contains__, distinctive))
-        ]
-
-    def supersede(self, proposed: Sequence[Fact]) -> list[Fact]:
+    async def supersede(self, proposed: Sequence[Fact]) -> list[Fact]:
         """The new facts, each marked with the previous atoms that it replaces.
 
         A previous atom is kept if it was proposed again, or if its messages gave no new fact.
         """
-        known = self.rejected_texts | {normalize(atom.content) for atom in self.previous_atoms}
+        restated = set(await map_throttled(lambda fact: normalize(fact.content), proposed))
+        rejected = set[str]()
+        async for _, texts in backlog.overruled(
+            self.run.store.db, self.run.head.profile, self.user
+        ):
+            rejected |= restated.intersection(await map_throttled(normalize, texts))
+        return await asyncio.to_thread(self._superseding, proposed, restated, rejected)
+
+    def _superseding(
+        self, proposed: Sequence[Fact], restated: set[str], rejected: set[str]
+    ) -> list[Fact]:
+        known = rejected | {normalize(atom.content) for atom in self.previous_atoms}
         facts = [fact for fact in proposed if normalize(fact.content) not in known]
-        restated, by_message = {normalize(fact.content) for fact in proposed}, defaultdict(list)
+        by_message = defaultdict(list)
         for position, fact in enumerate(facts):
             for id in fact.messages:
                 by_message[id].append(position)
@@ -77,6 +83,11 @@ class Reextraction:
                     replaces=(*facts[position].replaces, atom)
                 )
         return facts
+
+
+def _repeating(said: Mapping[str, str], texts: Sequence[str]) -> set[str]:
+    distinctive = [t for t in map(normalize, texts) if len(t.encode()) >= MIN_DISTINCTIVE_BYTES]
+    return {id for id, message in said.items() if any(map(message.__contains__, distinctive))}
 
 
 def _similarity(atom: Atom, fact: Fact) -> float:

@@ -8,6 +8,7 @@ has edited them or their atoms have expired, move to their user's documents as t
 
 from collections import defaultdict
 from dataclasses import dataclass, field
+from functools import partial
 
 from msgspec.structs import replace
 
@@ -17,7 +18,7 @@ from memory_es.domain.events import TEAM, RunCompleted, Served
 from memory_es.domain.scenes import EMPTY, PERSONA, Block, Scene, without_empty_sections
 from memory_es.domain.text import case_folded
 from memory_es.domain.visibility import LineFilter
-from memory_es.pipeline.inputs import Filing, blocks_of
+from memory_es.pipeline.inputs import Filing, blocks_of, going_through, in_pieces
 from memory_es.pipeline.run import Run
 from memory_es.store.log.transaction import UnitOfWork
 from memory_es.store.queries import queue
@@ -35,7 +36,11 @@ class Refiling:
     moved: dict[tuple[str, str], list[Block]] = field(default_factory=lambda: defaultdict(list))
     unfiled: list[str] = field(default_factory=list)
 
-    def take_apart(self, scene: Scene) -> None:
+    def take_apart_all(self, scenes: list[Scene]) -> None:
+        for scene in scenes:
+            self._take_apart(scene)
+
+    def _take_apart(self, scene: Scene) -> None:
         revision, may_see = scene.revision, self.line_filter.may_see
         is_persona = revision.path == PERSONA
         hidden = [block for block in blocks_of([scene]) if not may_see(block)]
@@ -122,18 +127,17 @@ class Refiling:
 async def plan(run: Run, filing: Filing) -> Refiling | None:
     if run.head.profile.personal or filing.is_anonymous:
         return None
-    reader = run.store.scene_reader(run.head)
-    index = await reader.current(TEAM)
+    index = await run.store.scene_reader(run.head).current(TEAM)
     drawn = [
         r for r in [*index.scenes, *index.personas] if r.cites or not r.by_person or not r.path
     ]
-    scenes = await reader.scenes(drawn)
-    refiling = Refiling(
-        run, await filing.filter_for(TEAM, blocks_of(scenes)), set(map(case_folded, index.paths))
-    )
-    for scene in scenes:
-        refiling.take_apart(scene)
-    return refiling if refiling.changes else None
+    taken = set(map(case_folded, index.paths))
+    async for scenes in in_pieces(run, drawn):
+        refiling = Refiling(run, await filing.filter_for(TEAM, blocks_of(scenes)), taken)
+        await going_through(scenes, partial(refiling.take_apart_all, scenes))
+        if refiling.changes:  # another run follows at once
+            return refiling
+    return None
 
 
 def _without_gaps(blocks: list[Block]) -> list[Block]:

@@ -8,6 +8,7 @@ from memory_es.domain import atoms
 from memory_es.pipeline import bounds, l2
 from memory_es.pipeline.extractor import Fact
 from memory_es.pipeline.scheduler import Scheduler
+from memory_es.store.queries import backlog
 from tests.audit.helpers import assert_sound
 from tests.support.extractors import Literal
 
@@ -156,3 +157,58 @@ async def test_profiles_take_turns_with_their_runs(start):
         await scheduler._tasks._running.copy().pop()
     teams = [text[0] for (text,) in extractor.runs("l1")]
     assert "".join(teams) in ("bo" * 4, "ob" * 4)
+
+
+async def test_scenes_swollen_by_typing_are_passed_over_but_lose_their_stale_lines(
+    literal, extractor, monkeypatch
+):
+    topics = ["Jam", "Rye", "Oat", "Fig"]
+    await literal.say("Tea is good", *(f"{topic} is {n}" for topic in topics for n in "ab"))
+    await literal.generate("l1", "l2")
+    for path, body in (await literal.scenes()).items():
+        if path != "Tea.md":
+            await literal.call("scenario/write", path=path, content=body + "\n" + "x" * 5000)
+    monkeypatch.setattr(bounds, "room_for_scenes", lambda rules: 2000)
+    monkeypatch.setattr(bounds, "SCENE_BYTES", 6000)
+    monkeypatch.setattr(bounds, "LARGE_BYTES", 1000)
+    opened, consolidate = [], extractor.consolidate
+
+    async def noting(run, bench, new):
+        opened.append(sum(len(block.text) for scene in bench.scenes for block in scene.blocks))
+        return await consolidate(run, bench, new)
+
+    extractor.consolidate = noting
+    await literal.say("Tea is hot")
+    await literal.generate()
+    assert extractor.runs("l3") == [["Tea.md"]] and max(opened) < 100
+
+    atoms = {atom["content"]: atom["id"] for atom in await literal.atoms()}
+    await literal.call("atomic/delete", ids=[atoms[f"{topic} is a"] for topic in topics[1:]])
+    await literal.call("atomic/update", id=atoms["Jam is a"], content="Tea is c")
+    await literal.generate("l2")
+    text = "\n".join((await literal.scenes()).values())
+    assert (text.count(" is a"), text.count(" is b"), text.count("Tea is c")) == (0, 4, 1)
+    assert 5000 < max(opened) < 6000
+    await assert_sound(literal)
+
+
+async def test_a_scenes_size_is_the_same_whether_or_not_it_is_loaded(memory):
+    await memory.call("scenario/create", path="a.md", content="# Tee\n\nsüß 星\nsüß 星")
+    reader = memory.store.scene_reader(await memory.store.head(memory.profile))
+    revisions = (await reader.current()).scenes
+    assert await reader.sizes(revisions) == [(4, 23)]
+    memory.store.cache.forget(memory.profile.id)
+    assert await reader.sizes(revisions) == [(4, 23)]
+
+
+async def test_reextraction_reads_overruled_atoms_a_few_at_a_time(literal, monkeypatch):
+    monkeypatch.setattr(backlog, "OVERRULED_AT_ONCE", 3)
+    monkeypatch.setattr(backlog, "WORDINGS_AT_ONCE", 2)
+    await literal.say(*facts("Jam", 7, 20), "Rye", "Tea is good")
+    await literal.generate("l1")
+    await literal.call("atomic/delete", ids=[atom["id"] for atom in await literal.atoms()][:8])
+    pages = [t async for _, t in backlog.overruled(literal.store.db, literal.profile, "default")]
+    assert max(map(len, pages)) == 2 and sum(map(len, pages)) == 8
+
+    await literal.call("l1/generate", reextract=True)
+    assert await stored(literal) == ["Tea is good"]

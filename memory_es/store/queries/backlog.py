@@ -1,6 +1,6 @@
 """The messages that L1 has not read yet, when they are due, and what came of the others."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import AsyncIterator, Iterable, Sequence
 from datetime import datetime
 from typing import Any
 
@@ -11,12 +11,13 @@ from memory_es.domain.messages import Message, is_extracted
 from memory_es.domain.profile import Profile
 from memory_es.domain.rules import Rules
 from memory_es.store.postgres.database import Reader, fetch_as
-from memory_es.store.postgres.statements import Statements, array, as_json, conditions
+from memory_es.store.postgres.statements import Statements, array, as_json, chunks, conditions
 from memory_es.store.queries import log
 
 sql = Statements(__file__)
 
 LONG_BACKLOG = 100  # unread turns of one user
+OVERRULED_AT_ONCE, WORDINGS_AT_ONCE = 1000, 100
 
 _FILTERS = {
     "due_by": "due <= %(due_by)s",
@@ -95,9 +96,20 @@ async def read_ids(db: Reader, profile: Profile) -> list[str]:
     return [id for id, session in rows if is_extracted(session)]
 
 
-async def overruled(db: Reader, profile: Profile, user: str) -> list[tuple[list[str], str | None]]:
-    """The messages and wordings of the user's atoms that were corrected, deleted or forgotten."""
-    return await db.fetch(sql("overruled"), {"profile": profile.id, "user": user})
+async def overruled(
+    db: Reader, profile: Profile, user: str
+) -> AsyncIterator[tuple[set[str], list[str]]]:
+    """The messages and wordings of the user's atoms that were corrected, deleted or forgotten.
+
+    They come a few at a time.
+    """
+    params = {"profile": profile.id, "user": user, "after": "", "limit": OVERRULED_AT_ONCE}
+    while ids := [id for (id,) in await db.fetch(sql("overruled"), params)]:
+        found = await db.fetch(sql("wordings"), {"profile": profile.id, "ids": ids})
+        for rows in chunks(found, WORDINGS_AT_ONCE):
+            texts = await log.texts(db, profile, {row.content for row in rows if row.content})
+            yield {id for row in rows for id in row.messages}, list(texts.values())
+        params["after"] = ids[-1]
 
 
 async def drawn_from(db: Reader, profile: Profile, messages: list[str]) -> list[str]:

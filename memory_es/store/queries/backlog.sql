@@ -92,19 +92,26 @@ WHERE s.profile_id = %(profile)s
 ORDER BY m.began, s.last_message, m.content;
 
 -- name: overruled
-SELECT a.messages, (SELECT body FROM log.texts WHERE profile_id = %(profile)s AND id = a.content)
-FROM derived.atoms a
-WHERE a.profile_id = %(profile)s AND a.messages IS NOT NULL AND a.id = ANY (ARRAY(
-    SELECT b.id FROM derived.atoms b
-    WHERE b.profile_id = %(profile)s AND b.user_id = %(user)s AND b.version > 0
-      AND b.change <> 'expired'
-      AND b.content IS DISTINCT FROM (
-          SELECT content FROM derived.atoms
-          WHERE profile_id = %(profile)s AND id = b.id ORDER BY since LIMIT 1
-      )
-      AND (b.change = 'removed' AND b.successor IS NULL
-           OR NOT EXISTS (SELECT FROM derived.runs WHERE profile_id = %(profile)s AND id = b.cause))
-));
+SELECT DISTINCT b.id FROM derived.atoms b
+WHERE b.profile_id = %(profile)s AND b.user_id = %(user)s AND b.version > 0 AND b.id > %(after)s
+  AND b.change <> 'expired'
+  AND b.content IS DISTINCT FROM (
+      SELECT content FROM derived.atoms
+      WHERE profile_id = %(profile)s AND id = b.id ORDER BY since LIMIT 1
+  )
+  AND (b.change = 'removed' AND b.successor IS NULL
+       OR NOT EXISTS (SELECT FROM derived.runs WHERE profile_id = %(profile)s AND id = b.cause))
+ORDER BY b.id
+LIMIT %(limit)s;
+
+-- name: wordings
+SELECT DISTINCT a.messages, a.content
+FROM unnest(%(ids)s::text[]) AS given (id)
+CROSS JOIN LATERAL (
+    SELECT messages, content FROM derived.atoms WHERE profile_id = %(profile)s AND id = given.id
+    OFFSET 0
+) a
+WHERE a.messages IS NOT NULL;
 
 -- name: drawn_from
 SELECT id FROM derived.atoms

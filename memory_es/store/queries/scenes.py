@@ -10,16 +10,17 @@ from msgspec import Struct
 from memory_es.domain.events import TEAM, BackupKind, BackupTaken, RevisionRef
 from memory_es.domain.profile import Profile
 from memory_es.domain.revisions import erased_name
-from memory_es.domain.scenes import EMPTY, Block, Scene, SceneIndex, SceneRevision, cited
+from memory_es.domain.scenes import EMPTY, Block, Scene, SceneIndex, SceneRevision, SceneSize, cited
 from memory_es.store.cache import OVERHEAD, Cache, Key
 from memory_es.store.log.heads import Head
 from memory_es.store.postgres.database import Reader, fetch_as
-from memory_es.store.postgres.statements import Statements, array, as_json
+from memory_es.store.postgres.statements import Statements, array, as_json, chunks
 from memory_es.store.queries import log
 
 sql = Statements(__file__)
 
 _OF_AUDIENCE = "AND audience = %(audience)s"
+SIZES_AT_ONCE = 20  # each may have 20,000 lines
 
 
 class Backup(Struct, frozen=True):
@@ -111,6 +112,19 @@ class SceneReader:
                 found[revision.number] = Scene(revision, body)
             self.remember(None, [found[revision.number] for revision in missing])
         return [found[revision.number] for revision in revisions]
+
+    async def sizes(self, revisions: Sequence[SceneRevision]) -> list[SceneSize]:
+        """Without loading any."""
+        found: dict[int, SceneSize | None] = {}
+        for number in (revision.number for revision in revisions):
+            scene = self._cache.get(self._key(number))
+            found[number] = scene.size if scene else self._cache.get(self._key(("size", number)))
+        for some in chunks((number for number, size in found.items() if not size), SIZES_AT_ONCE):
+            params = {"profile": self._profile.id, "numbers": array(some)}
+            for number, *size in await self._db.fetch(sql("sizes"), params):
+                found[number] = SceneSize(*size)
+                self._cache.put(self._key(("size", number)), found[number], 0)
+        return [found[revision.number] or SceneSize(0, 0) for revision in revisions]
 
     async def backups(
         self,

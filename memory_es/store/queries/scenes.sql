@@ -45,6 +45,16 @@ SELECT unnest(%(numbers)s::bigint[]);
 SELECT number, lines FROM derived.revisions
 WHERE profile_id = %(profile)s AND number = ANY (%(numbers)s::bigint[]);
 
+-- name: sizes
+SELECT r.number, cardinality(r.lines) AS lines, (
+    SELECT coalesce(sum((
+        SELECT octet_length(body) FROM log.texts WHERE profile_id = %(profile)s AND id = line
+    )), 0)
+    FROM unnest(r.lines) AS line
+) AS bytes
+FROM derived.revisions r
+WHERE r.profile_id = %(profile)s AND r.number = ANY (%(numbers)s::bigint[]);
+
 -- name: blocks
 SELECT (SELECT body FROM log.texts t WHERE t.profile_id = %(profile)s AND t.id = b.text_id) AS text,
        b.*
