@@ -122,10 +122,13 @@ async def parse_object(body: bytes) -> dict[str, Any]:
 
 async def check_shape(
     body: bytes, max_values: int = MAX_VALUES, max_nesting: int = MAX_NESTING
-) -> None:
-    """Refuse JSON by its commas and brackets, before a parser builds anything from it."""
+) -> int:
+    """Refuse JSON by its commas and brackets, before a parser builds anything from it.
+
+    Returns about how many values it has, or 0 if it is small.
+    """
     if len(body) <= SMALL_BYTES and body.count(b"{") + body.count(b"[") <= max_nesting:
-        return
+        return 0
     values = depth = 0
     for step, signs in enumerate(_signs_outside_strings(body)):
         if step:
@@ -138,6 +141,7 @@ async def check_shape(
         if max(depths) > max_nesting:
             raise Invalid(f"the body is nested more than {max_nesting} levels deep")
         depth = depths[-1]
+    return values
 
 
 def _signs_outside_strings(body: bytes) -> Iterator[bytes]:

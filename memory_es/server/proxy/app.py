@@ -6,6 +6,7 @@ import logging
 import sys
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
+from functools import partial
 
 from starlette.responses import Response
 from starlette.types import Message, Receive, Scope, Send
@@ -25,6 +26,7 @@ from memory_es.server.proxy.paths import parse_path
 from memory_es.server.proxy.prompts import APIS, ProxiedRequest
 from memory_es.server.proxy.providers import Headers, Name
 from memory_es.server.proxy.upstream import BadGateway, Upstream, response_headers
+from memory_es.store.tasks import in_thread_if
 
 if sys.version_info >= (3, 14):
     from compression import zstd
@@ -32,6 +34,7 @@ else:
     from backports import zstd
 
 LARGEST_BODIES_AT_ONCE = 4
+LARGE_BYTES, MANY_VALUES = 1 << 20, 10_000  # either takes some milliseconds to go through
 COUNT_TOKENS = "messages/count_tokens"
 
 log = logging.getLogger(__name__)
@@ -108,11 +111,14 @@ class Proxy:
         unpacked = await _from_zstd(ticket, body, self._limit) if is_zstd else None
         if unpacked or b"content-encoding" in headers:
             body, outgoing = unpacked or body, _without(b"content-encoding", outgoing)
+        prompt = None
         if api:
             outgoing = [*_without(b"accept-encoding", outgoing), (b"accept-encoding", b"identity")]
-            await check_shape(body, max_nesting=MAX_VALUES)  # if too deep, it passes unchanged
+            values = await check_shape(body, max_nesting=MAX_VALUES)  # if too deep, it passes on
+            is_large = len(body) > LARGE_BYTES or values > MANY_VALUES
+            parse = partial(ProxiedRequest.parse, api, body, is_large=is_large)
+            prompt = await in_thread_if(is_large, parse)
 
-        prompt = ProxiedRequest.parse(api, body) if api else None
         caller = caller.or_user(prompt.user if prompt else None)
         exchange = ProxyExchange(services, self._backlog, caller, prompt, only_counts=counts)
         try:

@@ -77,15 +77,16 @@ class ProxyExchange:
             self._session = self._session._replace(id=id)
         if not self._injects:
             return None
-        self._injector = Injector(
-            self._services, self._backlog, caller, self._session, prompt, self._without_memory
-        )
+        given = (self._services, self._backlog, caller, self._session, prompt, self._without_memory)
+        self._injector = await prompt.going_through(Injector, *given)
         asks = self._purpose != "housekeeping"
         additions = await self._injector.additions(self._head, link, asks=asks)
         if self._chain.has_memory:
             metrics.PROXY_INJECTED.inc()
         try:
-            return with_memory(prompt, additions) if any(additions) else None
+            if not any(additions):
+                return None
+            return await prompt.going_through(with_memory, prompt, additions)
         except ValueError:
             self._without_memory(Refusal("a message of its body repeats a name"))
             return None
@@ -157,7 +158,7 @@ class ProxyExchange:
                     self._injector.answered(id)
             response = signature_id(reply.signature) if reply.signature else response
             if self._captures and self._purpose == "turn" and not prompt.is_command:
-                question = prompt.question(caller.digest, caller.mark)
+                question = await prompt.going_through(prompt.question, caller.digest, caller.mark)
                 said = UnstoredTurn(
                     caller.viewer,
                     caller.task,

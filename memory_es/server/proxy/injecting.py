@@ -19,7 +19,7 @@ from msgspec.structs import replace
 from memory_es.audit import injections as recorded
 from memory_es.audit.catalog import PROMPT_NEUTRAL
 from memory_es.domain.errors import Unavailable
-from memory_es.domain.turns import RETRY_WINDOW, new_part, same_turn
+from memory_es.domain.turns import RETRY_WINDOW, UserInput, new_part, same_turn
 from memory_es.operations.framework.services import Services
 from memory_es.search.block import BuiltBlock, Held, MemoryBlock, build_block, layout
 from memory_es.search.block.candidates import Quotable
@@ -226,12 +226,16 @@ class Injector:
         """Whether this repeats a request to which release 0.1 added its pin, and nothing else."""
         if plan.base.steps or not 0 < opening.record.id < FIRST_ID:
             return False
-        question = self._prompt.question(self._caller.digest, self._caller.mark)
+        question = await self._question()
         turns = await pins.turns(self._store.db, self._session, question.text)
         return same_turn(question, turns, self._store.now(head)) is not None
 
+    async def _question(self) -> UserInput:
+        prompt, caller = self._prompt, self._caller
+        return await prompt.going_through(prompt.question, caller.digest, caller.mark)
+
     async def _repeats_an_erased_turn(self) -> bool:
-        question = self._prompt.question(self._caller.digest, self._caller.mark)
+        question = await self._question()
         turns = await pins.turns(self._store.db, self._session, question.text)
         erased = [turn for turn in turns if turn.is_erased]
         known, _ = new_part(question, erased)

@@ -4,7 +4,7 @@ import hashlib
 from collections.abc import Callable, Iterable, Mapping
 from functools import cached_property
 from itertools import dropwhile, pairwise, takewhile
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal, NamedTuple, TypeVar
 
 from memory_es.domain.text import storable
 from memory_es.domain.turns import UserInput
@@ -13,6 +13,9 @@ from memory_es.server.proxy.coding_agents import Purpose
 from memory_es.server.proxy.items import Item, item_of
 from memory_es.server.proxy.splice import JsonSpan
 from memory_es.server.proxy.users import user_in
+from memory_es.store.tasks import in_thread_if
+
+T = TypeVar("T")
 
 Api = Literal["chat/completions", "responses", "messages"]
 APIS: dict[str, Api] = {api: api for api in ("chat/completions", "responses", "messages")}
@@ -30,8 +33,8 @@ class PromptMessage(NamedTuple):
 
 
 class ProxiedRequest:
-    def __init__(self, api: Api, body: bytes) -> None:
-        self.api = api
+    def __init__(self, api: Api, body: bytes, *, is_large: bool = False) -> None:
+        self.api, self._is_large = api, is_large
         self.root = JsonSpan(body, body.index(b"{"), len(body))
         self.fields = self.root.members
         listed = self.fields.get("input" if api == "responses" else "messages")
@@ -39,24 +42,26 @@ class ProxiedRequest:
         if not self.list and api != "responses":
             raise ValueError("no messages")
         self.user = user_in(self.fields)
-        self.messages: list[Any] = (
-            self.list.value if self.list else [{"role": "user", "content": self._field("input")}]
-        )
+        if not self.list:
+            self.messages: list[Any] = [{"role": "user", "content": self._field("input")}]
+        else:  # the decoder holds the GIL until it is done
+            self.messages = [m.value for m in self.list.items()] if is_large else self.list.value
+        self.items = list(map(item_of, self.messages))
 
     @classmethod
-    def parse(cls, api: Api, body: bytes) -> "ProxiedRequest | None":
+    def parse(cls, api: Api, body: bytes, *, is_large: bool = False) -> "ProxiedRequest | None":
         """Return None if the body cannot be parsed. It is then forwarded unchanged."""
         try:
-            return cls(api, body)
+            return cls(api, body, is_large=is_large)
         except (ValueError, RecursionError):
             return None
 
     def _field(self, name: str) -> Any:
         return self.fields[name].value if name in self.fields else None
 
-    @cached_property
-    def items(self) -> list[Item]:
-        return list(map(item_of, self.messages))
+    async def going_through(self, work: Callable[..., T], *args: object) -> T:
+        """For work that grows with the request."""
+        return await in_thread_if(self._is_large, lambda: work(*args))
 
     @property
     def previous_response(self) -> str | None:
