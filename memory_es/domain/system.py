@@ -1,5 +1,6 @@
 """The system stream: keys, prompts and logged rules. It is small, so every process folds it."""
 
+from collections.abc import Sequence
 from datetime import datetime
 
 from msgspec import Struct
@@ -58,20 +59,24 @@ class System(Struct, frozen=True):
             restored, rules=restored.rules or self.rules, revoked=restored.revoked | lost
         )
 
-    def evolve(self, recorded: RecordedEvent) -> "System":
-        system = replace(self, number=recorded.number)
-        match event := recorded.event:
-            case RulesChanged():
-                return replace(system, rules=event.rules)
-            case KeyCreated():
-                issued = IssuedKey(event.key, recorded.at)
-                keys = self.keys | {event.digest: issued}
-                return replace(system, keys=keys, revoked=self.revoked - {event.key.id})
-            case KeyRevoked():
-                revoked = {
-                    digest: replace(issued, revoked_at=recorded.at)
-                    for digest, issued in self.keys.items()
-                    if issued.key.id == event.id
-                }
-                return replace(system, keys=self.keys | revoked, revoked=self.revoked | {event.id})
-        return replace(system, prompts=self.prompts.evolve(recorded))
+    def evolve(self, events: Sequence[RecordedEvent]) -> "System":
+        """Many at a time, since the keys are copied."""
+        keys, revoked = dict(self.keys), set(self.revoked)
+        rules, prompts, revoked_at = self.rules, self.prompts, dict[str, datetime]()
+        for recorded in events:
+            match event := recorded.event:
+                case RulesChanged():
+                    rules = event.rules
+                case KeyCreated():
+                    keys[event.digest] = IssuedKey(event.key, recorded.at)
+                    revoked.discard(event.key.id)
+                    revoked_at.pop(event.key.id, None)
+                case KeyRevoked():
+                    revoked.add(event.id)
+                    revoked_at[event.id] = recorded.at
+                case _:
+                    prompts = prompts.evolve(recorded)
+        for digest, issued in keys.items() if revoked_at else ():
+            if at := revoked_at.get(issued.key.id):
+                keys[digest] = replace(issued, revoked_at=at)
+        return System(events[-1].number, rules, keys, frozenset(revoked), prompts)

@@ -6,11 +6,12 @@ from typing import Any, NamedTuple
 
 from memory_es.domain.errors import Invalid, NotFound
 from memory_es.domain.profile import Profile
-from memory_es.store.postgres.statements import Statements
+from memory_es.store.postgres.statements import Statements, array
 
 sql = Statements(__file__)
 
 MAX_DAYS = 36_500
+TEXTS = ("content", "before", "after", "query", "error")  # the columns that may be long
 _PROFILE = "instance team_id agent_id personal_user_id"
 
 
@@ -123,7 +124,7 @@ class ReportScope(NamedTuple):
             return " AND ".join(f"{name} = %({name})s" for name in named) or "true", named
         if len(self.profile_ids) == 1:  # unlike ANY, an equality reaches every joined table
             return "profile_id = %(id)s::uuid", {"id": self.profile_ids[0]}
-        return "profile_id = ANY (%(ids)s::uuid[])", {"ids": list(self.profile_ids)}
+        return "profile_id = ANY (%(ids)s::uuid[])", {"ids": array(self.profile_ids)}
 
 
 def statement(
@@ -136,8 +137,12 @@ def statement(
     input_price: float | None = None,
     output_price: float | None = None,
     only_user: str | None = None,
+    max_bytes: int | None = None,
 ) -> tuple[str, dict[str, Any]]:
-    """The query and its parameters. With `only_user`, it leaves out what is other users'."""
+    """The query and its parameters. With `only_user`, it leaves out what is other users'.
+
+    Texts are whole until they come to `max_bytes`, and then cut.
+    """
     if (input_price is None) != (output_price is None):
         raise Invalid("give both the input price and the output price, or neither")
     if not 0 <= days <= MAX_DAYS:
@@ -145,8 +150,9 @@ def statement(
     condition, params = scope.condition()
     parts = {"scope": condition, "visible": sql("visible")}
     parts["atoms_and_showings"] = sql("atoms_and_showings", **parts)
-    query = sql(report.name.replace("-", "_"), **parts)
-    return f"{query} LIMIT %(limit)s", params | {
+    query = f"{sql(report.name.replace('-', '_'), **parts)} LIMIT %(limit)s"
+    return (_abridged(query, report.columns) if max_bytes else query), params | {
+        "max_bytes": max_bytes,
         "now": now,
         "since": now - timedelta(days=days),
         "limit": limit,
@@ -154,3 +160,11 @@ def statement(
         "output_price": output_price,
         "only_user": only_user,
     }
+
+
+def _abridged(query: str, columns: list[str]) -> str:
+    if not (sizes := [f"coalesce(octet_length({name}), 0)" for name in columns if name in TEXTS]):
+        return query
+    size = " + ".join(sizes)
+    shown = (sql("abridged", column=name, size=size) if name in TEXTS else name for name in columns)
+    return f"SELECT {', '.join(shown)} FROM ({query}) AS report ({', '.join(columns)})"

@@ -7,6 +7,10 @@
 -- name: visible
 (%(only_user)s::text IS NULL OR audience_user_id = %(only_user)s OR audience = 'team')
 
+-- name: abridged
+CASE WHEN sum({size}) OVER (ROWS UNBOUNDED PRECEDING) > %(max_bytes)s AND length({column}) > 200
+     THEN left({column}, 200) || '…' ELSE {column} END
+
 -- name: profiles
 SELECT instance, coalesce(team_id, personal_user_id), agent_id, team_id IS NULL
 FROM reporting.profiles

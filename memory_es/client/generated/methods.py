@@ -258,6 +258,10 @@ class MemoryClient(Blocking):
         """List keys, oldest first, revoked and expired ones too."""
         return self._call('keys/list', options)
 
+    def iter_keys(self, **options: Unpack[t.ListKeysOptions]) -> Iterator[t.KeyItem]:
+        """All `keys` of keys/list, page by page; with `limit`, at most so many."""
+        return self._iterate('keys/list', options)
+
     def revoke_key(self, id: str, **options: Unpack[t.RevokeKeyOptions]) -> t.KeyItem:
         """Revoke a key, at once and in every process. Revoking it again changes nothing."""
         return self._call('keys/revoke', {'id': id, **options})
@@ -791,6 +795,10 @@ class AsyncMemoryClient(Asynchronous):
     async def list_keys(self, **options: Unpack[t.ListKeysOptions]) -> t.KeyList:
         """List keys, oldest first, revoked and expired ones too."""
         return await self._call('keys/list', options)
+
+    def iter_keys(self, **options: Unpack[t.ListKeysOptions]) -> AsyncIterator[t.KeyItem]:
+        """All `keys` of keys/list, page by page; with `limit`, at most so many."""
+        return self._iterate('keys/list', options)
 
     async def revoke_key(self, id: str, **options: Unpack[t.RevokeKeyOptions]) -> t.KeyItem:
         """Revoke a key, at once and in every process. Revoking it again changes nothing."""

@@ -47,7 +47,7 @@ ROUTES = {
     'files/write': Route('/v3/files/write', 'team_id agent_id user_id session_id task_id idempotency_key audience closed path content expected_version', 'with_key', False, True, None),
     'injections/list': Route('/v3/injections/list', 'time_start time_end team_id agent_id user_id session_id task_id message_id atom_id path pin after time_order limit', 'always', False, True, Paging(by='after', items='injections', size=100, identity=None)),
     'keys/create': Route('/v3/keys/create', 'name allow instance team_id agent_id user_id expires_at requests_per_minute', 'never', False, True, None),
-    'keys/list': Route('/v3/keys/list', '', 'always', False, True, None),
+    'keys/list': Route('/v3/keys/list', 'query after limit', 'always', False, True, Paging(by='after', items='keys', size=20000, identity='id')),
     'keys/revoke': Route('/v3/keys/revoke', 'id', 'never', False, True, None),
     'l1/generate': Route('/v3/l1/generate', 'team_id agent_id user_id session_id task_id wait reextract', 'never', True, True, None),
     'l2/generate': Route('/v3/l2/generate', 'team_id agent_id user_id session_id task_id wait dry_run', 'never', True, True, None),

@@ -1007,11 +1007,18 @@ class NewKey(TypedDict):
     key: str
 
 
-class ListKeysOptions(TypedDict, total=False): ...
+class ListKeysOptions(TypedDict, total=False):
+    query: str
+    """Words that its name, id and bindings must hold, in any case."""
+    after: str | None
+    """Start after the key with this id."""
+    limit: int | None
+    """Needed if there are over 20,000 keys."""
 
 
 class KeyList(TypedDict):
     keys: list[KeyItem]
+    next_after: str | None
 
 
 class KeyItem(TypedDict):

@@ -1,11 +1,13 @@
 """Issuing and revoking API keys. A bound admin key manages only keys within its own bindings."""
 
 import secrets
+from itertools import islice
 from typing import Annotated
 
 from pydantic import Field
 from typing_extensions import TypedDict
 
+from memory_es.audit.answer_size import MAX_ITEMS_ON_LOOP
 from memory_es.domain import keys
 from memory_es.domain.errors import Invalid, NotFound
 from memory_es.domain.keys import PERMISSIONS, Key, Permission
@@ -15,9 +17,11 @@ from memory_es.operations.framework.call import Call
 from memory_es.operations.framework.fields import NUMERIC, STRICT, Id, Request, Time
 from memory_es.operations.framework.table import operation
 from memory_es.store.log.transaction import UnitOfWork
+from memory_es.store.tasks import in_thread_if
 
 MAX_NAME_CHARS = 100
 MAX_REQUESTS_PER_MINUTE = 1_000_000
+MAX_LISTED = 20_000
 
 
 class CreateKey(Request):
@@ -58,6 +62,7 @@ class NewKey(KeyItem):
 
 class KeyList(TypedDict):
     keys: list[KeyItem]
+    next_after: str | None
 
 
 def _item(issued: IssuedKey) -> KeyItem:
@@ -78,8 +83,11 @@ def _item(issued: IssuedKey) -> KeyItem:
     }
 
 
-def _within_reach(call: Call, system: System) -> dict[str, IssuedKey]:
-    return {i.key.id: i for i in system.keys.values() if call.key.includes(i.key)}
+def _find(call: Call, system: System, field: str, id: str) -> IssuedKey:
+    found = next((issued for issued in system.keys.values() if issued.key.id == id), None)
+    if not (found and call.key.includes(found.key)):
+        raise NotFound(f"{field}: there is no such key")
+    return found
 
 
 @operation("keys/create", "admin")
@@ -113,11 +121,40 @@ async def create(call: Call, request: CreateKey) -> NewKey:
 class ListKeys(Request):
     model_config = STRICT
 
+    query: Annotated[str, Field(max_length=1000)] = Field(
+        "", description="Words that its name, id and bindings must hold, in any case."
+    )
+    after: Id | None = Field(None, description="Start after the key with this id.")
+    limit: Annotated[int, Field(ge=1, le=MAX_LISTED), NUMERIC] | None = Field(
+        None, description=f"Needed if there are over {MAX_LISTED:,} keys."
+    )
+
 
 @operation("keys/list", "admin")
 async def list_keys(call: Call, request: ListKeys) -> KeyList:
     """List keys, oldest first, revoked and expired ones too."""
-    return {"keys": [_item(issued) for issued in _within_reach(call, call.store.system).values()]}
+    system, limit = call.store.system, request.limit or MAX_LISTED
+    words = request.query.casefold().split()
+
+    def is_wanted(issued: IssuedKey) -> bool:
+        return call.key.includes(issued.key) and all(w in _searched(issued.key) for w in words)
+
+    def page() -> KeyList:
+        issued = iter(system.keys.values())
+        if request.after:
+            last = _find(call, system, "after", request.after)
+            next(each for each in issued if each is last)
+        found = list(islice(filter(is_wanted, issued), limit + 1))
+        if len(found) > limit and not request.limit:
+            raise Invalid(f"limit: there are over {limit} keys, so ask for them page by page")
+        following = found[-2].key.id if len(found) > limit else None
+        return {"keys": list(map(_item, found[:limit])), "next_after": following}
+
+    return await in_thread_if(len(system.keys) > MAX_ITEMS_ON_LOOP, page)
+
+
+def _searched(key: Key) -> str:
+    return " ".join(getattr(key, name) or "" for name in ("actor", *keys.BINDINGS)).casefold()
 
 
 class RevokeKey(Request):
@@ -131,10 +168,9 @@ async def revoke(call: Call, request: RevokeKey) -> KeyItem:
     """Revoke a key, at once and in every process. Revoking it again changes nothing."""
 
     async def decide(uow: UnitOfWork, system: System) -> None:
-        if request.id not in _within_reach(call, system):
-            raise NotFound("id: there is no such key")
+        _find(call, system, "id", request.id)
         if request.id not in system.revoked:
             uow.emit(KeyRevoked(request.id))
 
     await call.store.write_system(call.origin, decide)
-    return _item(_within_reach(call, call.store.system)[request.id])
+    return _item(_find(call, call.store.system, "id", request.id))

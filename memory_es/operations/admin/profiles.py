@@ -1,15 +1,20 @@
 """Finding one's way among profiles, and within one."""
 
+from collections.abc import Iterable
+from functools import partial
 from typing import Annotated
 
 from pydantic import Field
 from typing_extensions import TypedDict
 
+from memory_es.audit.answer_size import MAX_ITEMS_ON_LOOP
 from memory_es.domain.text import case_folded
 from memory_es.domain.times import stamp_if
 from memory_es.operations.admin.status import (
     Paused,
     ProfileStatus,
+    Ranking,
+    covered_heads,
     health,
     is_in_trouble,
     profile_status,
@@ -25,8 +30,9 @@ from memory_es.operations.framework.fields import (
     ReadRequest,
 )
 from memory_es.operations.framework.table import operation
-from memory_es.store.log.heads import Head, all_heads
+from memory_es.store.log.heads import Head
 from memory_es.store.queries import statistics, users
+from memory_es.store.tasks import in_thread_if
 
 
 class ListProfiles(Paged):
@@ -64,30 +70,34 @@ async def list_profiles(call: Call, request: ListProfiles) -> ProfileList:
     totals and the outer `activity` are of all that match. `instances` are all that the key reaches.
     `paused` are the layers that wait for a model, in all profiles.
     """
-    covered = [h async for page in all_heads(call.db) for h in page if call.key.covers(h.profile)]
-    covered = await users.without_erased(call.db, covered)
-    here = [head for head in covered if head.profile.instance == call.instance]
-    found = [(profile_status(call, h), h) for h in await _matching(call, here, request.query)]
-    found = [pair for pair in found if is_in_trouble(pair[0]) or not request.in_trouble]
-    found.sort(key=lambda pair: (is_in_trouble(pair[0]), pair[0]["active_at"] or ""), reverse=True)
-    heads, first_day = [head for _, head in found], statistics.first_day(call.store.clock())
-    activity = await statistics.activity(call.store, heads, first_day)
-    page = slice(request.offset, request.offset + request.limit)
-    totals = await statistics.totals(call.store, heads[page], call.key.user)
+    ranking, instances = Ranking(request.offset, request.limit), set[str]()
+    first_day, in_all = statistics.first_day(call.store.clock()), [0] * statistics.DAYS
+    async for heads in covered_heads(call, call.key):
+        covered = await users.without_erased(call.db, heads)
+        instances.update(head.profile.instance for head in covered)
+        here = [head for head in covered if head.profile.instance == call.instance]
+        found = [(profile_status(call, h), h) for h in await _matching(call, here, request.query)]
+        found = [pair for pair in found if is_in_trouble(pair[0]) or not request.in_trouble]
+        ranking.add(found)
+        activity = await statistics.activity(call.store, [head for _, head in found], first_day)
+        in_all = [sum(day) for day in zip(in_all, *activity, strict=True)]
+    listed = [head for _, head in ranking.page]
+    activity = await statistics.activity(call.store, listed, first_day)
+    totals = await statistics.totals(call.store, listed, call.key.user)
     pipeline = (await health(call.services))["services"]["pipeline"]
     return {
         "profiles": [
             {**status, "messages": messages, "atoms": atoms, "scenes": scenes, "activity": days}
             for (status, _), (messages, atoms, scenes), days in zip(
-                found[page], totals, activity[page], strict=True
+                ranking.page, totals, activity, strict=True
             )
         ],
-        "total": len(found),
-        "total_events": sum(head.number for head in heads),
-        "total_in_trouble": sum(is_in_trouble(status) for status, _ in found),
-        "activity": [sum(day) for day in zip([0] * statistics.DAYS, *activity, strict=True)],
+        "total": ranking.total,
+        "total_events": ranking.events,
+        "total_in_trouble": ranking.in_trouble,
+        "activity": in_all,
         "first_day": first_day.isoformat(),
-        "instances": sorted({head.profile.instance for head in covered}),
+        "instances": sorted(instances),
         "paused": pipeline["paused"] if pipeline else [],
     }
 
@@ -102,12 +112,16 @@ async def _matching(call: Call, heads: list[Head], query: str) -> list[Head]:
     found = [head for head in heads if not lacking[head.profile]]
     teams = [head for head in heads if lacking[head.profile] and not head.profile.personal]
     for head, ids in zip(teams, await statistics.all_users(call.store, teams), strict=True):
-        for user in filter(call.key.sees, ids):
-            is_match = all(word in case_folded(user) for word in lacking[head.profile])
-            if is_match and not (head.state.erased and await users.is_erased(call.db, head, user)):
+        having = partial(_having, lacking[head.profile], filter(call.key.sees, ids))
+        for user in await in_thread_if(len(ids) > MAX_ITEMS_ON_LOOP, having):
+            if not (head.state.erased and await users.is_erased(call.db, head, user)):
                 found.append(head)
                 break
     return found
+
+
+def _having(words: list[str], ids: Iterable[str]) -> list[str]:
+    return [id for id in ids if all(word in case_folded(id) for word in words)]
 
 
 class GetProfile(InProfile):

@@ -1,5 +1,6 @@
 """Where memory prompts are in effect, and how that came about."""
 
+from collections.abc import AsyncIterator
 from typing import Annotated, Literal, NotRequired, Self
 
 from pydantic import Field, model_validator
@@ -15,10 +16,13 @@ from memory_es.operations.admin.prompts import PromptQuery, find, switches, targ
 from memory_es.operations.framework.call import Call
 from memory_es.operations.framework.fields import STRICT, Id, Idempotent, Window
 from memory_es.operations.framework.table import operation
+from memory_es.store import pacing
 from memory_es.store.log.transaction import UnitOfWork
 from memory_es.store.queries import log
 
 Action = Literal["apply", "replace", "clear"]
+
+PAGE_BYTES = 64 << 10
 
 
 class SetPrompt(Idempotent):
@@ -160,17 +164,41 @@ async def list_changes(call: Call, request: ListSettingChanges) -> SettingChange
     named = target_named(call, request.team_id, request.agent_id)
     if not (request.memory_prompt_id or named.team):
         raise Invalid("memory_prompt_id or team_id is required")
+    items, skipped = list[SettingChange](), 0
+    async for recorded, event, position in _switches(call, request):
+        switch = event.switches[position]
+        if (
+            _is_wanted(call, request, switch.target)
+            and request.memory_prompt_id in (None, switch.before, switch.after)
+            and request.action in (None, _action(switch))
+        ):
+            if (skipped := skipped + 1) > request.offset:
+                items.append(_change(recorded, event, position))
+            if len(items) == request.limit:
+                break
+    return {"items": items}
+
+
+async def _switches(
+    call: Call, request: ListSettingChanges
+) -> AsyncIterator[tuple[RecordedEvent, PromptsSet, int]]:
+    """In the order that was asked for, reading only as far as they are taken."""
     filters = {"types": [PromptsSet.type], **request.window(call.store.clock())}
-    changes = [
-        _change(recorded, recorded.event, position)
-        async for page in log.pages(call.db, SYSTEM, 0, call.number, **filters)
-        for recorded in page
-        if isinstance(recorded.event, PromptsSet)
-        for position, switch in enumerate(recorded.event.switches)
-        if _is_wanted(call, request, switch.target)
-        and request.memory_prompt_id in (None, switch.before, switch.after)
-    ]
-    return {"items": request.page([c for c in changes if request.action in (None, c["action"])])}
+    after, last, has_more, newest = 0, call.number, True, request.time_order == "desc"
+    while has_more:
+        page, has_more = await log.events_within(
+            call.db, SYSTEM, after, last, log.PAGE, PAGE_BYTES, newest=newest, **filters
+        )
+        for recorded, _ in page:
+            assert isinstance(recorded.event, PromptsSet)
+            for position in range(len(recorded.event.switches))[:: -1 if newest else 1]:
+                yield recorded, recorded.event, position
+            after, last = (after, recorded.number - 1) if newest else (recorded.number, last)
+        await pacing.give_way()
+
+
+def _action(switch: PromptSwitch) -> Action:
+    return "clear" if not switch.after else "replace" if switch.before else "apply"
 
 
 def _change(recorded: RecordedEvent, event: PromptsSet, position: int) -> SettingChange:
@@ -178,7 +206,7 @@ def _change(recorded: RecordedEvent, event: PromptsSet, position: int) -> Settin
     change: SettingChange = {
         "setting_log_id": f"mpsl-{recorded.cause.removeprefix('req-')}-{position}",
         **_setting_target(switch.target, switch.layer),  # type: ignore[typeddict-item]
-        "action": "clear" if not switch.after else "replace" if switch.before else "apply",
+        "action": _action(switch),
         "reason": event.reason,
         "operator_id": recorded.actor,
         "operated_at_ms": epoch_ms(recorded.at),

@@ -1,7 +1,10 @@
 """How the server and its profiles are doing."""
 
+from collections.abc import AsyncIterator, Mapping, Sequence
+from operator import itemgetter
 from typing import Any, Literal
 
+from msgspec.structs import replace
 from pydantic import Field
 from typing_extensions import TypedDict
 
@@ -9,7 +12,8 @@ from memory_es import __version__
 from memory_es.domain import schedule
 from memory_es.domain.errors import DatabaseUnavailable, Unavailable
 from memory_es.domain.events import Fault, Layer, Sharing
-from memory_es.domain.profile import DEFAULT, SYSTEM, Profile
+from memory_es.domain.keys import Key
+from memory_es.domain.profile import SYSTEM, Profile
 from memory_es.domain.times import stamp, stamp_if
 from memory_es.operations.admin.webhooks import WebhookItem, visible_webhooks
 from memory_es.operations.framework.call import Call
@@ -18,9 +22,12 @@ from memory_es.operations.framework.services import Services
 from memory_es.operations.framework.table import operation
 from memory_es.pipeline.model.budget import tokens_today
 from memory_es.pipeline.scheduler import LAYERS
+from memory_es.store import pacing
 from memory_es.store.log.heads import Head, all_heads
 from memory_es.store.queries import pauses, queue, users
 from memory_es.store.scrubbing.due import unscrubbed
+
+HEADS_AT_ONCE = 100
 
 
 class Paused(TypedDict):
@@ -108,14 +115,10 @@ def profile_ids(profile: Profile) -> ProfileIds:
     return {"team_id": team, "user_id": user, "agent_id": profile.agent}
 
 
-async def visible_heads(call: Call) -> list[Head]:
-    """The profiles of the instance that the key covers."""
-    return [
-        head
-        async for page in all_heads(call.db)
-        for head in page
-        if head.profile.instance == call.instance and call.key.covers(head.profile)
-    ]
+async def covered_heads(call: Call, key: Key) -> AsyncIterator[list[Head]]:
+    async for heads in all_heads(call.db, key, HEADS_AT_ONCE):
+        yield heads
+        await pacing.give_way()
 
 
 class Failing(TypedDict):
@@ -136,6 +139,27 @@ class ProfileStatus(ProfileIds):
     parked_atoms: int
     problem: str | None
     sharing: Sharing | None  # null for a personal profile
+
+
+class Ranking:
+    """Totals of the profiles that are added, and one page: those in trouble, then the active."""
+
+    def __init__(self, offset: int, limit: int) -> None:
+        self.total = self.events = self.in_trouble = 0
+        self._offset, self._end = offset, offset + limit
+        self._first: list[tuple[tuple[bool, str], ProfileStatus, Head]] = []
+
+    def add(self, found: Sequence[tuple[ProfileStatus, Head]]) -> None:
+        self.total += len(found)
+        self.events += sum(head.number for _, head in found)
+        self.in_trouble += sum(is_in_trouble(status) for status, _ in found)
+        self._first += [((is_in_trouble(s), s["active_at"] or ""), s, head) for s, head in found]
+        self._first.sort(key=itemgetter(0), reverse=True)
+        del self._first[self._end :]
+
+    @property
+    def page(self) -> list[tuple[ProfileStatus, Head]]:
+        return [(status, head) for _, status, head in self._first[self._offset :]]
 
 
 class AskStatus(Request):
@@ -181,47 +205,40 @@ class ServerStatus(TypedDict):
 async def status(call: Call, request: AskStatus) -> ServerStatus:
     """The server's health, and the profiles that the key covers."""
     checks = await _check(call) if request.check else None
-    heads = await visible_heads(call)
-    profiles = [profile_status(call, h) for h in await users.without_erased(call.db, heads)]
-    profiles.sort(key=lambda p: (is_in_trouble(p), p["active_at"] or ""), reverse=True)
-    listed = profiles[request.offset :][: request.limit]
+    ranking, typed, due_since = Ranking(request.offset, request.limit), [], []
+    notices = await call.services.mirror.notices()
+    sees_scrubs = call.key.allows("admin") and call.key.user is None
+    due = {u.profile_id: u.since for u in await unscrubbed(call.db)} if sees_scrubs else {}
+    async for heads in covered_heads(call, replace(call.key, instance=call.instance)):
+        shown = await users.without_erased(call.db, heads)
+        ranking.add([(profile_status(call, head), head) for head in shown])
+        typed += _typed_files(call, heads, notices)
+        due_since += [due[head.profile.id] for head in heads if head.profile.id in due]
     return {
         "health": await health(call.services),
         "storage": call.services.mirror.storage.url if call.key.allows("admin") else None,
-        "typed_files": await _typed_files(call, heads),
+        "typed_files": typed,
         "extractor": call.services.runner.extractor.name,
         "extraction_enabled": call.store.rules.extraction,
-        "total_profiles": len(profiles),
-        "total_events": sum(profile["events"] for profile in profiles),
-        "profiles": listed,
-        "unshared_profiles": await _unshared(call, listed, heads),
+        "total_profiles": ranking.total,
+        "total_events": ranking.events,
+        "profiles": [status for status, _ in ranking.page],
+        "unshared_profiles": await _unshared(call, ranking.page),
         "tokens": await _tokens(call),
         "checks": checks,
-        "scrub_due_since": await _scrub_due_since(call, heads),
+        "scrub_due_since": stamp_if(min(due_since, default=None)),
         "webhooks": await visible_webhooks(call),
     }
 
 
-async def _unshared(call: Call, listed: list[ProfileStatus], heads: list[Head]) -> list[ProfileIds]:
+async def _unshared(call: Call, listed: list[tuple[ProfileStatus, Head]]) -> list[ProfileIds]:
     if call.key.user is not None:
         return []
-    private = (
-        Profile.of(call.instance, status["team_id"], status["agent_id"], DEFAULT)
-        for status in listed
-        if status["sharing"] == "private"
-    )
-    of = {head.profile: head for head in heads}
     return [
-        profile_ids(p) for p in private if len(await users.listed(call.store, of[p], "", 2)) > 1
+        profile_ids(head.profile)
+        for status, head in listed
+        if status["sharing"] == "private" and len(await users.listed(call.store, head, "", 2)) > 1
     ]
-
-
-async def _scrub_due_since(call: Call, heads: list[Head]) -> str | None:
-    if not call.key.allows("admin") or call.key.user is not None:
-        return None
-    ids = {head.profile.id for head in heads}
-    times = (each.since for each in await unscrubbed(call.db) if each.profile_id in ids)
-    return stamp_if(min(times, default=None))
 
 
 def _sees_files(call: Call, profile: Profile) -> bool:
@@ -229,8 +246,9 @@ def _sees_files(call: Call, profile: Profile) -> bool:
     return call.key.user is None or profile.personal
 
 
-async def _typed_files(call: Call, heads: list[Head]) -> list[TypedFile]:
-    notices = await call.services.mirror.notices()
+def _typed_files(
+    call: Call, heads: list[Head], notices: Mapping[str, Mapping[str, str]]
+) -> list[TypedFile]:
     return [
         {**profile_ids(head.profile), "path": path, "note": note}
         for head in heads

@@ -1,12 +1,14 @@
 """The shipped reports, over the profiles that a key covers."""
 
 from datetime import datetime
+from itertools import starmap
 from typing import Annotated, Any
 
 import psycopg
 from pydantic import Field
 from typing_extensions import TypedDict
 
+from memory_es.audit.answer_size import MAX_ANSWER_BYTES, MAX_ITEMS_ON_LOOP
 from memory_es.domain.errors import Invalid
 from memory_es.domain.keys import bound
 from memory_es.domain.profile import Profile
@@ -17,6 +19,7 @@ from memory_es.operations.framework.table import operation
 from memory_es.reporting import reports
 from memory_es.reporting.reports import ReportScope
 from memory_es.store.postgres.database import Reader
+from memory_es.store.tasks import in_thread_if
 
 SECONDS = 30
 # A plan kept for all parameters would not know how small one profile is.
@@ -87,14 +90,16 @@ async def run_report(call: Call, request: RunReport) -> ReportResult:
                 input_price=request.input_price,
                 output_price=request.output_price,
                 only_user=call.key.user or request.user_id,
+                max_bytes=MAX_ANSWER_BYTES,
             )
             rows = await db.fetch(*query)
     except psycopg.errors.QueryCanceled:
         raise Invalid(f"the report took over {SECONDS} seconds; ask for less") from None
     except psycopg.OperationalError as error:
         raise call.services.store.db.unavailable(error) from None
-    shown = [dict(zip(report.columns, map(_plain, row), strict=True)) for row in rows]
-    return {**_item(report), "rows": shown[: request.limit], "has_more": len(rows) > request.limit}
+    named = (dict(zip(report.columns, map(_plain, r), strict=True)) for r in rows[: request.limit])
+    shown = await in_thread_if(len(rows) > MAX_ITEMS_ON_LOOP, lambda: list(named))
+    return {**_item(report), "rows": shown, "has_more": len(rows) > request.limit}
 
 
 async def _scope(db: Reader, call: Call, request: RunReport) -> ReportScope:
@@ -104,10 +109,10 @@ async def _scope(db: Reader, call: Call, request: RunReport) -> ReportScope:
     bound("user_id", key.user, request.user_id)
     instance = None if request.all_instances else call.instance
     condition, params = ReportScope.of(instance, team, agent, request.user_id).condition()
-    named = (
-        Profile(*row) for row in await db.fetch(reports.sql("profiles", scope=condition), params)
-    )
-    return ReportScope(profile_ids=[profile.id for profile in named if key.covers(profile)])
+    rows = await db.fetch(reports.sql("profiles", scope=condition), params)
+    ids = (profile.id for profile in starmap(Profile, rows) if key.covers(profile))
+    covered = await in_thread_if(len(rows) > MAX_ITEMS_ON_LOOP, lambda: list(ids))
+    return ReportScope(profile_ids=covered)
 
 
 def _plain(value: object) -> object:

@@ -17,6 +17,7 @@ from typing import Any
 import msgspec
 
 from memory_es.domain.errors import DatabaseUnavailable, Unavailable
+from memory_es.domain.keys import ADMIN, BINDINGS, Key
 from memory_es.domain.profile import SYSTEM, Profile
 from memory_es.domain.state import State
 from memory_es.domain.system import System
@@ -26,7 +27,7 @@ from memory_es.store.log import positions
 from memory_es.store.log.positions import START, LogPosition
 from memory_es.store.postgres.database import Database, DedicatedConnection, Reader
 from memory_es.store.postgres.outages import NO_ANSWER
-from memory_es.store.postgres.statements import Statements, array
+from memory_es.store.postgres.statements import Statements, array, conditions
 from memory_es.store.queries import log
 from memory_es.store.tasks import Tasks
 
@@ -35,6 +36,12 @@ sql = Statements(__file__)
 PAGE = 500
 STALL_SECONDS = 5
 
+_COVERED = {
+    "instance": "s.instance = %(instance)s",
+    "team": "s.team = %(team)s AND NOT s.personal",
+    "agent": "s.agent = %(agent)s",
+    "user": "(s.team = %(user)s OR NOT s.personal)",
+}
 _decode_state = msgspec.json.Decoder(State).decode
 
 logger = logging.getLogger(__name__)
@@ -80,18 +87,19 @@ async def read_heads(db: Reader, ids: Iterable[str]) -> dict[str, Head]:
     }
 
 
-async def all_heads(db: Reader) -> AsyncIterator[list[Head]]:
-    """Every profile but the system's, a page at a time."""
-    after = "00000000-0000-0000-0000-000000000000"
-    while rows := await db.fetch(sql("all_heads"), {"after": after, "limit": PAGE}):
+async def all_heads(db: Reader, key: Key = ADMIN, page: int = 0) -> AsyncIterator[list[Head]]:
+    """Every profile that the key covers, but for the system's, a page at a time."""
+    params: dict[str, Any] = {name: getattr(key, name) for name in BINDINGS}
+    query = sql("all_heads", filters=conditions(_COVERED, params))
+    params |= {"after": "00000000-0000-0000-0000-000000000000", "limit": page or PAGE}
+    while rows := await db.fetch(query, params):
         yield [head_of(row) for row in rows]
-        after = rows[-1].profile_id
+        params["after"] = rows[-1].profile_id
 
 
 async def catch_up(db: Reader, system: System, through: int) -> System:
     async for page in log.pages(db, SYSTEM, system.number, through):
-        for recorded in page:
-            system = system.evolve(recorded)
+        system = system.evolve(page)
     return system
 
 

@@ -15,6 +15,6 @@ SELECT s.profile_id, s.instance, s.team, s.agent, s.personal, s.number, s.genera
        s.last_text, s.at, s.hash,
        (SELECT p.state::text FROM derived.profiles p WHERE p.profile_id = s.profile_id) AS state
 FROM log.streams s
-WHERE s.profile_id > %(after)s AND s.number > 0 AND s.instance <> ''
+WHERE s.profile_id > %(after)s AND s.number > 0 AND s.instance <> '' {filters}
 ORDER BY s.profile_id
 LIMIT %(limit)s;

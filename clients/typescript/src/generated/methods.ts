@@ -221,6 +221,10 @@ export class MemoryClient extends Connection {
   listKeys(options: t.ListKeysOptions & CallOptions = {}): Promise<t.KeyList> {
     return this.call("keys/list", options);
   }
+  /** All `keys` of keys/list, page by page; with `limit`, at most so many. */
+  iterKeys(options: t.ListKeysOptions & CallOptions = {}): AsyncGenerator<t.KeyItem, void> {
+    return this.iterate("keys/list", options);
+  }
   /** Revoke a key, at once and in every process. Revoking it again changes nothing. */
   revokeKey(id: string, options: t.RevokeKeyOptions & CallOptions = {}): Promise<t.KeyItem> {
     return this.call("keys/revoke", { ...options, id });

@@ -999,10 +999,17 @@ export interface NewKey {
 }
 
 export interface ListKeysOptions {
+  /** Words that its name, id and bindings must hold, in any case. */
+  query?: string;
+  /** Start after the key with this id. */
+  after?: string | null;
+  /** Needed if there are over 20,000 keys. */
+  limit?: number | null;
 }
 
 export interface KeyList {
   keys: KeyItem[];
+  nextAfter: string | null;
 }
 
 export interface KeyItem {

@@ -6,6 +6,7 @@ from starlette.responses import Response
 
 from memory_es.domain.errors import Invalid, NotFound
 from memory_es.domain.keys import PERMISSIONS
+from memory_es.operations.admin.keys import MAX_LISTED
 from memory_es.server.console.context import PageContext
 from memory_es.server.console.pages import page
 
@@ -15,19 +16,14 @@ BINDINGS = ("instance", "team_id", "agent_id", "user_id")
 
 @page("keys", in_profile=False)
 async def keys(ctx: PageContext) -> Response:
-    words = ctx.query.get("q", "").casefold().split()
-    found = [
-        key
-        for key in (await ctx.call("keys/list"))["keys"][::-1]
-        if all(word in _searched(key) for word in words)
-    ]
+    found = (await keys_like(ctx, ctx.query.get("q", "")))[::-1]
     found.sort(key=lambda key: key["revoked_at"] is not None)
     shown = found[ctx.number("offset") or 0 :][:KEYS]
     return await ctx.render("keys", keys=shown, total=len(found), size=KEYS)
 
 
-def _searched(key: Any) -> str:
-    return " ".join(key[name] or "" for name in ("actor", *BINDINGS)).casefold()
+async def keys_like(ctx: PageContext, query: str) -> list[Any]:
+    return list((await ctx.call("keys/list", query=query, limit=MAX_LISTED))["keys"])
 
 
 @page("keys", post=True, in_profile=False)
@@ -45,7 +41,7 @@ async def create_key(ctx: PageContext) -> Response:
 
 @page("revoke-key", in_profile=False)
 async def confirm_revoke(ctx: PageContext) -> Response:
-    key = await _named(ctx, "keys")
+    key = await _named(ctx, "keys", query=ctx.query.get("id", "")[:1000], limit=MAX_LISTED)
     webhooks = (await ctx.call("webhooks/list"))["webhooks"]
     own = [webhook for webhook in webhooks if webhook["key_id"] == key["id"]]
     return await ctx.render("revoke_key", key=key, webhooks=own)
@@ -96,8 +92,8 @@ def _filled_in(ctx: PageContext, *names: str) -> dict[str, str]:
     return typed
 
 
-async def _named(ctx: PageContext, kind: str) -> Any:
-    for each in (await ctx.call(f"{kind}/list"))[kind]:
+async def _named(ctx: PageContext, kind: str, **fields: Any) -> Any:
+    for each in (await ctx.call(f"{kind}/list", **fields))[kind]:
         if each["id"] == ctx.query.get("id"):
             return each
     raise NotFound(f"there is no such {kind.removesuffix('s')}")

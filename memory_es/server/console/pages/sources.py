@@ -10,6 +10,7 @@ from memory_es.domain.errors import Conflict, Forbidden, Invalid, NotFound, TooL
 from memory_es.server.console import periods
 from memory_es.server.console.context import PageContext
 from memory_es.server.console.pages import page
+from memory_es.server.console.pages.admin import keys_like
 
 PAGE = 30
 TRACED_ATOMS = 10  # of one line
@@ -31,7 +32,8 @@ async def source(ctx: PageContext) -> Response:
             raise Invalid("name a key, a user or a session")
     except (Invalid, NotFound, TooLarge) as refusal:  # show the error beside the form
         problem = refusal
-    keys = (await ctx.call("keys/list"))["keys"] if ctx.may("admin") else []
+    actor = ctx.query.get("actor")
+    keys = await keys_like(ctx, actor[:1000]) if actor and ctx.may("admin") else []
     values = {"named": named, "impact": impact, "problem": problem, "keys": keys}
     return await ctx.render("source", **values, period=periods.inputs(ctx), size=PAGE)
 
