@@ -2,12 +2,12 @@
 
 A credential is known by its shape or by the words around it, never just by looking random: commit
 hashes and UUIDs are worth remembering. Every pattern takes linear time, and runs only on text
-that holds one of its cues.
+that holds one of its cues. Those that start with a label are only tried where a cue stands.
 """
 
 import re
-from collections.abc import Callable, Iterable
-from functools import cache
+from collections.abc import Callable, Iterable, Iterator
+from functools import cache, partial
 from string import digits
 from typing import NamedTuple
 
@@ -59,6 +59,9 @@ _IN_COMMAND = re.compile(
 )
 _COMMANDS = ("curl", "mysql", "mariadb", " -p ", "redis-cli", "identified by", "password '")
 
+_MAX_LEAD = 11  # from the start of a label to its cue, as in "encryption_key"
+_LEAD = rf"(?s:.{{0,{_MAX_LEAD}}}?)"
+
 _PASSWORD = r"pass(?:word|wd|phrase|code)|pwd|(?<=_)pass|密码|口令"
 _KEY = (
     r"secret|token|credential|密钥|秘钥|令牌|私钥"
@@ -70,7 +73,7 @@ _VALUE = r"""(?P<value>
     |(?>(?:(?![&;]\w{1,40}=|</)[!-~À-ԯ])+)  # up to a query's next parameter, or a closing tag
 )"""
 _NAMED = re.compile(
-    rf"""(?:(?P<password>{_PASSWORD})|{_KEY})(?![a-z])["'`*]{{0,2}}
+    rf"""{_LEAD}(?:(?P<password>{_PASSWORD})|{_KEY})(?![a-z])["'`*]{{0,2}}
     (?:
         [ \t]{{0,8}}(?P<sign>:=|=>|[=:：])[ \t]{{0,8}}
         |(?P<verb>
@@ -101,7 +104,7 @@ _ANY_KEY = (
 _LABEL = rf"(?:(?P<password>{_ANY_PASSWORD})|{_ANY_KEY})"
 _WORD = r"""(?P<value>(?>(?:(?![&;]\w{1,40}=|</|\\")[!#-&(-_a-~])+))"""  # without quotes
 _AFTER_LABEL = re.compile(
-    rf"""{_LABEL}s?(?:
+    rf"""{_LEAD}{_LABEL}s?(?:
         (?:[_-][a-z\d]{{1,20}}+){{0,3}}["'`*\]\\]{{0,3}}
         (?:[ ](?:for|of|on)(?:[ ][\w.@-]{{1,40}}+){{1,4}}?|[ ]?\([^()\n]{{1,40}}+\)|:[ ]str)?
         (?>(?:[ ]{{0,8}}(?:[=:：|>→—–是为は는은]|->|[ ]-[ ]|\((?=["']))
@@ -111,12 +114,13 @@ _AFTER_LABEL = re.compile(
     )(?:[\w.@-]{{1,40}}+[ ]/[ ])?(?={_WORD})""",
     re.VERBOSE | re.IGNORECASE | re.ASCII,
 )
+_IS_LABEL = rf"[ ](?:is|as)[ ](?:my|our|the|your)[ ](?:\w{{1,20}}+[ ])?{_LABEL}(?![ ]?\w)"
+_HAS_LABEL_AFTER = re.compile(_IS_LABEL, re.IGNORECASE | re.ASCII)
 _BEFORE_LABEL = re.compile(
-    rf"""(?<![!#-&(-_a-~])(?=(?P<value>[!#-&(-_a-~]++)["'`]?
-    [ ](?:is|as)[ ](?:my|our|the|your)[ ](?:\w{{1,20}}+[ ])?{_LABEL}(?![ ]?\w)).""",
-    re.VERBOSE | re.IGNORECASE | re.ASCII,
+    rf"""(?<![!#-&(-_a-~])(?=(?P<value>[!#-&(-_a-~]++)["'`]?{_IS_LABEL}).""",
+    re.IGNORECASE | re.ASCII,
 )
-_LOOSE_CUES = (*_CUES, "ｐａｓｓ", "pw", "login", "sig", "cookie")
+_LOOSE_CUES = ("ｐａｓｓ", "pw", "login", "sig", "cookie")
 _RANDOM = re.compile(r"\d[A-Za-z]{1,12}\d|[A-Z]\d{1,12}[a-z]|[a-z]\d{1,12}[A-Z]|[A-Za-z]\d{8}")
 _TECHNICAL = re.compile(
     r"(?:sha|argon|pbkdf|base|aes|oauth|auth|v|issue|rfc)-?\d|[\w.+-]++@[\w-]++\.[a-z]|#?[\d\W]++$"
@@ -153,6 +157,8 @@ _BLOB = re.compile(
     re.VERBOSE | re.ASCII,
 )
 
+_Search = Callable[[int], re.Match[str] | None]  # the first match from a position on
+
 
 class _Labels(NamedTuple):
     """The patterns that are made of the languages' words for credentials."""
@@ -188,12 +194,12 @@ def _labels(is_ascii: bool) -> _Labels:
         password_cues=listed("password"),
         pin_cues=listed("pin"),
         password=re.compile(
-            rf"(?:{either('password')})(?![a-z]){leads}"
+            rf"{_LEAD}(?:{either('password')})(?![a-z]){leads}"
             r"(?=(?P<value>[!#-&(-_a-~À-ɏ]++))",
             re.IGNORECASE,
         ),
         pin=re.compile(
-            rf"(?<![a-z])(?P<label>{either('pin')})(?![a-z]){leads}"
+            rf"{_LEAD}(?<![a-z])(?P<label>{either('pin')})(?![a-z]){leads}"
             r"(?=(?P<value>\d{3,19}+(?:[ -]\d{3,6}+){0,4})(?![a-z%]|[.,:/-]\d))",
             re.IGNORECASE,
         ),
@@ -215,42 +221,74 @@ def always_mask(keys: Iterable[str]) -> None:
 
 
 def mask(text: str) -> str:
+    if not text:
+        return text
     for key in _configured:
         text = text.replace(key, MASK)
-    longest = max(map(len, text.split()), default=0)
-    if longest >= _SHORTEST_BLOB or ";base64," in text:
-        text = _BLOB.sub(MASK, text)
-    if longest >= _SHORTEST_TOKEN:
+    long_words = [word for word in text.split() if len(word) >= _SHORTEST_TOKEN]
+    if max(map(len, long_words), default=0) >= _SHORTEST_BLOB or ";base64," in text:
+        text = _SHAPED.sub(MASK, _BLOB.sub(MASK, text))
+    elif any(map(_SHAPED.search, long_words)):
         text = _SHAPED.sub(MASK, text)
     if "PRIVATE KEY" in text:
         text = _PRIVATE_KEY.sub(MASK, text)
     if "://" in text:
         text = _URL_PASSWORD.sub(rf"\1{MASK}", text)
-    holds, labels = text.lower().__contains__, _labels(text.isascii())
+    holds, labels = _lower(text).__contains__, _labels(text.isascii())
     has_digits = any(map(text.__contains__, digits))
-    if any(map(holds, labels.password_cues)):
-        text = _mask_values(text, labels.password, _is_password)
+    if cues := list(filter(holds, labels.password_cues)):
+        text = _mask_values(text, _near(cues, labels.password, text), _is_password)
     if has_digits and _DIGITS.search(text):
         if _MANY_DIGITS.search(text):
             text = _CARD.sub(lambda found: MASK if _has_check_digit(found[0]) else found[0], text)
-        if any(map(holds, labels.pin_cues)):
-            text = _mask_values(text, labels.pin, _is_pin)
+        if cues := list(filter(holds, labels.pin_cues)):
+            text = _mask_values(text, _near(cues, labels.pin, text), _is_pin)
     if any(map(holds, _COMMANDS)):
         text = _IN_COMMAND.sub(rf"\1\2{MASK}", text)
-    if any(map(holds, _CUES)):
-        text = _mask_values(_HEADER.sub(rf"\1{MASK}", text), _NAMED, _is_credential)
-    if has_digits and any(map(holds, _LOOSE_CUES)):
-        text = _mask_values(text, _AFTER_LABEL, _looks_made_up)
-        if holds(" is ") or holds(" as "):
-            text = _mask_values(text, _BEFORE_LABEL, _looks_made_up)
+    if cues := list(filter(holds, _CUES)):
+        if "bearer" in cues or holds("authorization"):
+            text = _HEADER.sub(rf"\1{MASK}", text)
+        text = _mask_values(text, _near(cues, _NAMED, text), _is_credential)
+    if has_digits and (cues := [*cues, *filter(holds, _LOOSE_CUES)]):
+        text = _mask_values(text, _near(cues, _AFTER_LABEL, text), _looks_made_up)
+        if _HAS_LABEL_AFTER.search(text):
+            text = _mask_values(text, partial(_BEFORE_LABEL.search, text), _looks_made_up)
     return text
 
 
+def _lower(text: str) -> str:
+    """Every character keeps its position."""
+    return text.replace("İ", "i").lower()
+
+
+def _near(cues: list[str], pattern: re.Pattern[str], text: str) -> _Search:
+    """Searches the text with a pattern that begins with `_LEAD`, for positions that only rise."""
+    lower = _lower(text)
+    places = sorted([at for cue in cues for at in _places(cue, lower)], reverse=True)
+
+    def search(position: int) -> re.Match[str] | None:
+        while places:
+            if places[-1] >= position and (
+                found := pattern.match(text, max(places[-1] - _MAX_LEAD, position))
+            ):
+                return found
+            places.pop()
+        return None
+
+    return search
+
+
+def _places(cue: str, text: str) -> Iterator[int]:
+    at = -1
+    while (at := text.find(cue, at + 1)) >= 0:
+        yield at
+
+
 def _mask_values(
-    text: str, pattern: re.Pattern[str], is_secret: Callable[[re.Match[str], str], bool]
+    text: str, search: _Search, is_secret: Callable[[re.Match[str], str], bool]
 ) -> str:
     pieces, done, position = [], 0, 0
-    while found := pattern.search(text, position):
+    while found := search(position):
         start, written = found.start("value"), found["value"]
         value = _bare(written)
         start += written.index(value)

@@ -2,12 +2,13 @@
 
 from collections.abc import Awaitable, Callable, Collection, Sequence
 from datetime import datetime
-from typing import TYPE_CHECKING, Any, TypeVar
+from itertools import islice
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
 from memory_es.domain.atoms import Atom
 from memory_es.domain.messages import Message
 from memory_es.domain.profile import DEFAULT
-from memory_es.search.entries import tag, wording_tag
+from memory_es.search.entries import Pacer, tag, wording_tag
 from memory_es.search.indexes import IndexCache
 from memory_es.search.query import ParsedQuery, Quota, SearchScope
 from memory_es.search.scoring import ScoredItem, scores
@@ -42,14 +43,15 @@ class Search:
         self._indexes, self._head, self._user, self._scope = indexes, head, user, scope
 
     async def open(
-        self, sources: Sequence[IndexSource], query: ParsedQuery, quotas: Sequence[Quota] = ()
+        self, sources: Sequence[IndexSource], *queries: ParsedQuery, quotas: Sequence[Quota] = ()
     ) -> None:
-        """Get the postings that the query needs."""
+        """Get the postings that the queries need."""
         tags = self._scope.tags + [tag("kind", quota.kind) for quota in quotas if quota.kind]
 
         def terms(languages: set[str]) -> list[str]:
-            query.inflect(languages)
-            return [term.text for term in query.terms] + tags
+            for query in queries:
+                query.inflect(languages)
+            return [term.text for query in queries for term in query.terms] + tags
 
         # A turn searches all of these, and catching up costs by the round trip.
         along = [IndexSource("messages", self._user or DEFAULT), *atom_sources(self._user)]
@@ -98,6 +100,14 @@ def scored(best: list[ScoredItem], found: Sequence[Item | None]) -> list[tuple[I
     return [(hit, score) for n, score in scores(best) if (hit := found[n]) is not None]
 
 
+class Likeness(NamedTuple):
+    """A search for the atoms that are most like a text."""
+
+    text: str
+    limit: int
+    valid_at: datetime | None
+
+
 async def similar_atoms(
     indexes: IndexCache,
     head: Head,
@@ -108,13 +118,29 @@ async def similar_atoms(
     where: str | None = None,
 ) -> list[Atom]:
     """Of the atoms that the user sees, those most like the text by BM25, best first."""
+    return (await similar_to_each(indexes, head, user, [Likeness(text, limit, valid_at)], where))[0]
+
+
+async def similar_to_each(
+    indexes: IndexCache, head: Head, user: str, asked: Sequence[Likeness], where: str | None
+) -> list[list[Atom]]:
+    """Many searches, which share the round trips for their postings and their hits."""
     from memory_es.search.ranking import rank
 
-    query, scope = ParsedQuery(text), SearchScope(head.number, valid_at=valid_at, where=where)
-    search = Search(indexes, head, user, scope)
-    await search.open(atom_sources(user), query)
-    (best,) = rank(search.parts, query, scope, [Quota(limit)], rare_first=False)
-    return [atom for atom, _ in scored(best, await search.atoms(best))]
+    queries, ranked, pacer = dict[str, ParsedQuery](), [], Pacer()
+    for text in dict.fromkeys(each.text for each in asked):
+        queries[text] = ParsedQuery(text)
+        if pacer.is_due:
+            await pacer.pause()
+    search = Search(indexes, head, user, SearchScope(head.number, where=where))
+    await search.open(atom_sources(user), *queries.values())
+    for text, limit, valid_at in asked:
+        scope = SearchScope(head.number, valid_at=valid_at, where=where)
+        ranked += rank(search.parts, queries[text], scope, [Quota(limit)], rare_first=False)
+        if pacer.is_due:
+            await pacer.pause()
+    found = iter(await search.atoms([item for best in ranked for item in best]))
+    return [[atom for atom in islice(found, len(best)) if atom] for best in ranked]
 
 
 async def atoms_worded(

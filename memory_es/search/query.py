@@ -2,12 +2,13 @@
 
 import re
 from datetime import datetime
+from functools import cached_property
 
 from msgspec import Struct
 
 from memory_es.domain import metadata
 from memory_es.domain.times import EPOCH, MICROSECOND
-from memory_es.search.dates import periods
+from memory_es.search.dates import Period, periods
 from memory_es.search.entries import tag
 from memory_es.search.folding import normalize
 from memory_es.search.terms import query_terms
@@ -22,11 +23,15 @@ class ParsedQuery:
         """`now` is the time on the speaker's clock, which gives "yesterday" its meaning."""
         self.text = text
         self.terms = query_terms(text)
-        self.periods = periods(normalize(text), now and now.date())
+        self._today = now and now.date()
         # The start and end of each period whose conversations it asks about.
         self.times_asked: list[tuple[datetime, datetime]] = []
         self.vector: bytes | None = None  # None until it is embedded; b"" if that failed
         self._languages = set[str]()
+
+    @cached_property
+    def periods(self) -> list[Period]:
+        return periods(normalize(self.text), self._today)
 
     def asks_about(self, moment: datetime) -> bool:
         return any(start <= moment < end for start, end in self.times_asked)

@@ -117,7 +117,7 @@ class SearchService:
     ) -> list[list[tuple[Message, float]]]:
         """One ranking, and its best hits for each quota. Only those of the first are reranked."""
         search, hits = Search(self.indexes, head, user, scope), []
-        await search.open([IndexSource("messages", user)], query, quotas)
+        await search.open([IndexSource("messages", user)], query, quotas=quotas)
         ranked = await self._candidates(head, search, query, scope, quotas)
         found = iter(await search.messages([item for best in ranked for item in best]))
         for quota, best in zip(quotas, ranked, strict=True):

@@ -25,33 +25,35 @@ _DAYS = {"month", "date"}
 
 
 def answers_for(new: Reading, old: Reading) -> bool:
-    left, added = _weight_beside(old, new), _weight_beside(new, old)
-    if left > MAX_LEFT_IF_NAMED:
+    if (left := _weight_beside(old, new)) > MAX_LEFT_IF_NAMED:
         return False
-    rivals, apart = rival_kinds(new, old), left + added
+    is_known = not new.retired or new.retired.keys() & old.retired  # both tell of the same change
+    retired = set() if is_known else set(new.retired)
+    named = retired and retired & (old.keys | old.all_values)
+    apart = left + (added := _weight_beside(new, old))
+    if not named and (left > MAX_LEFT or apart > MAX_APART):
+        return False
     if "stance" in new.marks:
         has_rival = old.all_values - new.all_values and new.all_values - old.all_values
         return bool(has_rival) and "change" in new.marks and left + added / 3 <= MAX_LEFT_BY_STANCE
-    if _called(new, "the old") & _called(old, "new"):  # the two stand side by side
-        return False
+    if "new" in old.marks and _called(new, "the old") & _called(old, "new"):
+        return False  # the two stand side by side
+    rivals = rival_kinds(new, old)
     if apart > MAX_APART_ON_OTHER_DAY and _is_another_occasion(new, old, rivals):
         return False
-    is_known = new.retired.keys() & old.retired.keys()  # the old one tells of the same change
-    retired = set() if is_known else set(new.retired)
-    if named := retired & (old.keys | old.all_values):
+    if named:
         is_plain = new.code == "en" and not named & (old.names | old.all_values)
         return not is_plain or left <= MAX_LEFT_BY_PLAIN_WORD or apart <= MAX_APART_BY_PLAIN_WORD
     lifts = "permit" in new.marks and old.marks & {"forbid", "require"}
     is_turned = retired or lifts or new.denied != old.denied
-    if not is_turned and _is_echo(new, old, left, added):
-        return False
     is_announced = is_turned or new.marks & {"change", "now"}
-    if not is_announced and _stands_beside(new, old):
+    if apart > MAX_APART_UNMARKED and not (is_announced or new.marks & {"new", "permit"}):
         return False
-    if not (is_turned or _has_other_value(new, old, rivals, apart)):
+    if is_turned:
+        return True
+    if _is_echo(new, old, left, added) or (not is_announced and _stands_beside(new, old)):
         return False
-    is_marked = is_announced or new.marks & {"new", "permit"}
-    return left <= MAX_LEFT and apart <= (MAX_APART if is_marked else MAX_APART_UNMARKED)
+    return _has_other_value(new, old, rivals, apart)
 
 
 def _is_echo(new: Reading, old: Reading, left: float, added: float) -> bool:

@@ -14,7 +14,6 @@ from typing import Any
 from memory_es.pipeline.builtin.changes.coverage import answers_for
 from memory_es.pipeline.builtin.changes.features import features_of
 from memory_es.pipeline.builtin.changes.reading import Reading
-from memory_es.pipeline.builtin.changes.words import Word
 
 MIN_PROBABILITY = 0.5
 MIN_PROBABILITY_OF_OTHERS = 0.8  # when it ends more than one
@@ -113,19 +112,8 @@ def is_rewording(new: Reading, old: Reading) -> bool:
         return False
     if (new.marks ^ old.marks) & {"past", "former"}:
         return False
-    first, second = _gist(old), _gist(new)
+    first, second = old.gist, new.gist
     return any(first[at:] + first[:at] == second for at in range(len(first)))
-
-
-def _gist(reading: Reading) -> list[str]:
-    """A number stays as it was written, with its unit: "1,5" is not "15", nor "5 pm" "5 am"."""
-    kept = (word for word in reading.words if _has_meaning(word, word is reading.words[0]))
-    return [word.written.casefold() if word.kind or not word.weight else word.text for word in kept]
-
-
-def _has_meaning(word: Word, is_first: bool) -> bool:
-    is_letter = len(word.written) == 1 and word.written.isupper() and not is_first
-    return bool(word.kind) or "filler" not in word.marks or is_letter or word.written == "-"
 
 
 @cache

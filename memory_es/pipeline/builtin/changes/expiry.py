@@ -23,6 +23,9 @@ def expiry(reading: Reading, said_at: datetime) -> datetime | None:
     marks, today = set(reading.marks), said_at.date()
     if marks & {"state", "for_now"}:  # "I'll be away" is for a period, though it is a plan
         marks = (marks | {"state"}) - {"plan"}
+    has_period = any(word.entry.period or word.unit in _DAYS_IN for word in reading.words)
+    if not (has_period or marks & {"state", "until", "until_after"}):
+        return None
     words = [word for word in reading.words if _counts(word)]
     with suppress(ValueError, OverflowError):  # no such day
         if last := _named_day(words, marks, today) or _named_period(words, marks, today):

@@ -45,6 +45,12 @@ class Reading:
         return {word.text for word in self.words if word.kind}
 
     @cached_property
+    def gist(self) -> list[str]:
+        """Without fillers. A number stays as written: "1,5" is not "15", nor "5 pm" "5 am"."""
+        kept = (word for word in self.words if _has_meaning(word, word is self.words[0]))
+        return [w.written.casefold() if w.kind or not w.weight else w.text for w in kept]
+
+    @cached_property
     def keys(self) -> set[str]:
         """A statement that bears on this one shares at least one of these."""
         kinds = (f"kind:{kind}" for kind in self.values)
@@ -96,6 +102,11 @@ def read(text: str, like: str = "") -> Reading:
             is_scope = "scope" in word.marks or (is_scope and bool(word.weight))
         previous = word
     return reading
+
+
+def _has_meaning(word: Word, is_first: bool) -> bool:
+    is_letter = len(word.written) == 1 and word.written.isupper() and not is_first
+    return bool(word.kind) or "filler" not in word.marks or is_letter or word.written == "-"
 
 
 def _add_subject(reading: Reading) -> None:

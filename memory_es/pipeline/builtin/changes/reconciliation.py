@@ -1,7 +1,8 @@
 """Applying one user's new statements to the atoms of a run."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from datetime import datetime
+from itertools import chain, groupby, islice
 from typing import NamedTuple
 
 from memory_es.domain import metadata
@@ -16,7 +17,7 @@ from memory_es.pipeline.builtin.changes.expiry import expiry
 from memory_es.pipeline.builtin.changes.forgotten import forgotten, lifts_a_rule, named_by
 from memory_es.pipeline.builtin.changes.reading import Reading, read
 from memory_es.pipeline.throttle import Throttle
-from memory_es.search import similar_atoms
+from memory_es.search.hits import Likeness, similar_to_each
 from memory_es.search.indexes import IndexCache
 from memory_es.settings import Settings
 from memory_es.store.cache import OVERHEAD, Cache
@@ -25,6 +26,14 @@ from memory_es.store.log.heads import Head
 MAX_OF_TEAMMATES = 500  # of their atoms in this run, the newest
 MAX_FORGOTTEN = 40  # by one request
 MAX_REQUESTS = 5  # in one message
+SEARCHED_AT_ONCE = 50
+
+
+class NewStatement(NamedTuple):
+    atom: Atom
+    reading: Reading
+    until: datetime | None  # when it ends by itself
+    stored: list[Atom]  # those like it
 
 
 class Judgement(NamedTuple):
@@ -49,6 +58,7 @@ class Reconciliation:
         self._throttle = Throttle()
         self._in_run: dict[str, Atom] = {}
         self._candidates = Candidates()
+        self._readings: dict[str, Reading] = {}  # of one batch, as the cache is slower to ask
 
     async def apply(
         self, earlier: Sequence[Message], messages: Sequence[Message], new: Sequence[Atom]
@@ -57,12 +67,15 @@ class Reconciliation:
         for atom in of_teammates[-MAX_OF_TEAMMATES:]:
             self._hold(atom)
             await self._throttle()
-        for atom in sorted(new, key=lambda atom: atom.said_at):
-            if asks_to_forget(atom.content):
-                self._editor.forget(atom, self._user)  # the request is no fact
-            else:
-                await self._take_in(atom)
-            await self._throttle()
+        for batch in _batches(sorted(new, key=lambda atom: atom.said_at)):
+            self._readings.clear()
+            statements = await self._prepared([a for a in batch if not asks_to_forget(a.content)])
+            for atom in batch:
+                if atom.id in statements:
+                    self._take_in(statements[atom.id])
+                else:
+                    self._editor.forget(atom, self._user)  # the request is no fact
+                await self._throttle()
         previous: dict[str, Message] = {}
         for message in (*earlier, *messages):
             if message.role == "user":
@@ -72,23 +85,40 @@ class Reconciliation:
 
     async def judge(self, atom: Atom) -> Judgement:
         """It changes nothing, so it also serves for a statement that no run has read."""
-        reading = self._read(atom.content)
-        until = expiry(reading, atom.said_locally(self._settings.time_zone))
-        wider = other_words(reading) if endings.looks_like_change(reading) and not until else ""
-        where = metadata.filter_for(atom.metadata)
-        found = await self._find(reading, atom.content, wider, MAX_CANDIDATES, atom.start, where)
+        return self._judge((await self._prepared([atom]))[atom.id])
+
+    async def _prepared(self, atoms: Sequence[Atom]) -> dict[str, NewStatement]:
+        """They have the same metadata, so that the stored atoms are searched for all at once."""
+        statements, asked = {}, list[tuple[NewStatement, Likeness]]()
+        for atom in atoms:
+            reading = self._read(atom.content)
+            until = expiry(reading, atom.said_locally(self._settings.time_zone))
+            wider = other_words(reading) if endings.looks_like_change(reading) and not until else ""
+            statements[atom.id] = own = NewStatement(atom, reading, until, [])
+            asked += [(own, s) for s in _searches(atom.content, wider, MAX_CANDIDATES, atom.start)]
+            await self._throttle()
+        where = metadata.filter_for(atoms[0].metadata) if atoms else None
+        found = await self._search([search for _, search in asked], where)
+        for (statement, _), stored in zip(asked, found, strict=True):
+            statement.stored.extend(stored)
+        return statements
+
+    def _judge(self, statement: NewStatement) -> Judgement:
+        atom, reading, until, stored = statement
+        found = self._latest([*self._like(reading, MAX_CANDIDATES), *stored])
         found = [old for old in found if old.metadata == atom.metadata]
-        olds = [old for old in found if old.holds_at(atom.start)]
-        same = [old for old in olds if self._is_rewording(atom, old, until)]
-        rivals = [old for old in olds if old not in same]
+        start, same, rivals = atom.start, list[Atom](), list[Atom]()
+        for old in found:
+            if old.holds_at(start):
+                (same if self._is_rewording(statement, old) else rivals).append(old)
         # What holds already has been weighed against all that was said before it.
         again = next((old for old in same if old.shared == atom.shared), None)
         is_news = not again or any(old.said_at > again.said_at for old in rivals)
         ended = self._ended(atom, rivals) if is_news and not until else []
-        return Judgement(until and max(until, atom.start), ended, same, found)
+        return Judgement(until and max(until, start), ended, same, found)
 
-    async def _take_in(self, atom: Atom) -> None:
-        until, ended, same, found = await self.judge(atom)
+    def _take_in(self, statement: NewStatement) -> None:
+        atom, (until, ended, same, found) = statement.atom, self._judge(statement)
         if until:
             self._editor.limit(atom, until)
         self._end(ended, atom)
@@ -101,14 +131,14 @@ class Reconciliation:
                 olds = [old for old in rivals if old.holds_at(later.start)]
                 self._end(self._ended(later, olds), later)
 
-    def _is_rewording(self, atom: Atom, old: Atom, until: datetime | None) -> bool:
-        new = self._read(atom.content)
-        is_dated = "past" in new.marks or any(word.entry.period for word in new.words)
-        return (
-            _speaker(old) == _speaker(atom)
-            and endings.is_rewording(new, self._read(old.content))
-            and not ((is_dated or until) and old.said_at.date() != atom.said_at.date())
-        )
+    def _is_rewording(self, statement: NewStatement, old: Atom) -> bool:
+        atom, new, until, _ = statement
+        if not endings.is_rewording(new, self._read(old.content)) or _speaker(old) != _speaker(
+            atom
+        ):
+            return False
+        is_dated = until or "past" in new.marks or any(word.entry.period for word in new.words)
+        return not is_dated or old.said_at.date() == atom.said_at.date()
 
     def _ended(self, atom: Atom, olds: Iterable[Atom]) -> list[Atom]:
         """Those that it may not end still compete, lest it end the next best thing instead."""
@@ -149,27 +179,14 @@ class Reconciliation:
 
     async def _said_by(self, message: Message, text: str, wider: str) -> list[Atom]:
         """The user's atoms like the text, up to this message, and also those that have ended."""
-        stored = await self._find(read(text), text, wider, MAX_FORGOTTEN, None)
-        found = self._latest([*stored, *self._in_run.values()])
+        stored = await self._search(_searches(text, wider, MAX_FORGOTTEN, None), None)
+        like = self._like(read(text), MAX_FORGOTTEN)
+        found = self._latest(chain(like, *stored, self._in_run.values()))
         return [a for a in found if a.user == self._user and a.start <= message.said_at]
 
-    async def _find(
-        self,
-        reading: Reading,
-        text: str,
-        wider: str,
-        limit: int,
-        at: datetime | None,
-        where: str | None = None,
-    ) -> list[Atom]:
-        """Atoms with its words, and a few with other words for its matter."""
-        found = self._like(reading, limit)
-        for query, most in ((text, limit), (wider, limit // 2)):
-            if query:
-                found += await similar_atoms(
-                    self._indexes, self._head, self._user, query, most, at, where
-                )
-        return self._latest(found)
+    async def _search(self, asked: Sequence[Likeness], where: str | None) -> list[list[Atom]]:
+        indexes, head = self._indexes, self._head
+        return await similar_to_each(indexes, head, self._user, asked, where) if asked else []
 
     def _like(self, reading: Reading, limit: int) -> list[Atom]:
         return [self._in_run[id] for id in self._candidates.like(reading, limit)]
@@ -183,12 +200,25 @@ class Reconciliation:
 
     def _read(self, text: str) -> Reading:
         """An atom is a candidate in many runs, so its reading is kept."""
+        if reading := self._readings.get(text):
+            return reading
         key = (self._head.profile.id, self._head.generation, "reading", text)
-        reading: Reading | None = self._cache.get(key)
-        if reading is None:
+        if not (reading := self._cache.get(key)):
             reading = read(text)
             self._cache.put(key, reading, OVERHEAD * (12 + len(reading.words)) + len(text))
+        self._readings[text] = reading
         return reading
+
+
+def _batches(atoms: Iterable[Atom]) -> Iterator[list[Atom]]:
+    for _, alike in groupby(atoms, key=lambda atom: atom.metadata):
+        while batch := list(islice(alike, SEARCHED_AT_ONCE)):
+            yield batch
+
+
+def _searches(text: str, wider: str, limit: int, at: datetime | None) -> list[Likeness]:
+    """For atoms with its words, and a few with other words for its matter."""
+    return [Likeness(query, n, at) for query, n in ((text, limit), (wider, limit // 2)) if query]
 
 
 def _speaker(atom: Atom) -> tuple[str, str]:
