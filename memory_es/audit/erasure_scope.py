@@ -21,6 +21,7 @@
 import asyncio
 from collections.abc import Callable, Collection, Iterable, Mapping
 
+from memory_es.audit.quotations import quotations
 from memory_es.audit.similarity import TextMatcher, repeats_any
 from memory_es.domain import events as e
 from memory_es.domain import markdown
@@ -102,7 +103,9 @@ class ErasureScope:
         await self._add_edits()
         await self._add_copies()
         await self._add_edits()
-        await self._add_quotations()
+        await self.add_lines(
+            await quotations(self.uow.db, self.uow.head.profile, self.lines.values())
+        )
         await self._add_uncited()
         await self._add_edits()
         self.matcher = await self._build_matcher()
@@ -182,17 +185,6 @@ class ErasureScope:
                 copies += await asyncio.to_thread(_chosen, lines, texts, matcher.is_copy)
             await self.add_lines(copies)
             self.needs_review = {w.scene for w in present if w.text_id not in self.lines}
-
-    async def _add_quotations(self) -> None:
-        if typed := [id for id, w in self.lines.items() if w.by_person and not w.in_persona]:
-            db, profile = self.uow.db, self.uow.head.profile
-            matcher = TextMatcher((await log.texts(db, profile, typed)).values())
-            reached = self._audiences_reached()
-            traits = await self.provenance.block_versions(uncited_traits=True)
-            texts = await log.texts(db, profile, (w.text_id for w in traits))
-            items = {id for id, text in texts.items() if text.startswith("- ")}  # no headings
-            traits = [w for w in traits if w.audience in reached and w.text_id in items]
-            await self.add_lines(await asyncio.to_thread(_chosen, traits, texts, matcher.resembles))
 
     async def _add_uncited(self) -> None:
         holders = await self.provenance.containing(self.lines.values())

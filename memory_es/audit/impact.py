@@ -1,14 +1,14 @@
 """Following citations forward: the atoms and lines that came of messages, atoms or lines."""
 
-import asyncio
-from collections.abc import Collection, Iterable
+from collections.abc import Collection
 
-from memory_es.audit.similarity import TextMatcher
+from memory_es.audit.echoes import Claims, Exposure, drawn_from
+from memory_es.audit.quotations import quotations
 from memory_es.audit.sources import Activity
+from memory_es.audit.spoken_requests import spoken_requests
 from memory_es.domain import events as e
 from memory_es.domain.profile import Profile
 from memory_es.store.postgres.database import Reader
-from memory_es.store.queries import history, log
 from memory_es.store.queries.provenance import BlockVersion, MessageRow, Provenance
 
 
@@ -42,18 +42,19 @@ class Impact:
         self._texts.update(row.content for row in rows)
         citing = await self._provenance.atoms(citing=[row.id for row in rows])
         await self.add_atoms({row.id: row.number for row in reversed(citing)})
-        await self._add_forgotten({row.id for row in citing if not row.version})
+        for request in await spoken_requests(self._db, self._profile, rows):
+            self.atoms |= dict.fromkeys(request.atoms)
 
-    async def _add_forgotten(self, ids: set[str]) -> None:
-        """A request to forget is an atom that its own run removes, with those that it means."""
-        rows = await self._provenance.atoms(ids=ids)
-        removed = {row.id: row.number for row in rows if row.version == 1 and not row.content}
-        made = {row.id: row.number for row in rows if row.id in removed and not row.version}
-        origins = await history.origins(
-            self._db, self._profile, {*made.values(), *removed.values()}
-        )
-        events = {n for id, n in removed.items() if origins[n].cause == origins[made[id]].cause}
-        self.atoms |= {row.id: None for row in await self._provenance.atoms(events=events)}
+    async def add_echoes(self, exposures: Collection[Exposure], user: str | None) -> None:
+        """Where the agent has repeated what is here so far, and the facts drawn from that."""
+        claims = await Claims.read(self._db, self._profile, self.texts)
+        replies = set(await claims.replies(exposures)).difference(self.messages) if claims else ()
+        echoes = await claims.echoes(replies)
+        rows = await self._provenance.messages(user=user, ids=echoes)
+        self.messages += (row.id for row in rows)
+        self._texts.update(row.content for row in rows)
+        drawn = await drawn_from(self._db, self._profile, {r.id: echoes[r.id] for r in rows})
+        await self.add_atoms({row.id: row.number for row in reversed(drawn)})
 
     async def add_atoms(self, since: dict[str, int]) -> None:
         """Each atom from an event on, with its successors and the atoms that it ended."""
@@ -88,25 +89,3 @@ def new_lines(activity: Activity) -> set[int]:
     return {
         b.text for event in events if isinstance(event, e.DocumentWritten) for b in event.blocks
     }
-
-
-async def quotations(
-    db: Reader, profile: Profile, lines: Iterable[BlockVersion]
-) -> list[BlockVersion]:
-    """The later lines of personas that say what these typed lines say. They cite nothing."""
-    typed, found = [line for line in lines if line.by_person and not line.in_persona], []
-    for audience in sorted({line.audience for line in typed}):
-        own = [line for line in typed if line.audience == audience]
-        filters = {"audience": audience, "after": min(line.number for line in own)}
-        if traits := await Provenance(db, profile).block_versions(uncited_traits=True, **filters):
-            texts = await log.texts(db, profile, (line.text_id for line in [*own, *traits]))
-            found += await asyncio.to_thread(_resembling, traits, own, texts)
-    return found
-
-
-def _resembling(
-    traits: list[BlockVersion], typed: list[BlockVersion], texts: dict[int, str]
-) -> list[BlockVersion]:
-    matcher = TextMatcher(texts.get(line.text_id, "") for line in typed)
-    items = (trait for trait in traits if texts.get(trait.text_id, "").startswith("- "))
-    return [trait for trait in items if matcher.resembles(texts[trait.text_id])]

@@ -52,7 +52,7 @@ async def find(
     if after >= FIRST_ID:
         return []
     found = await pins.find(db, profile, after, limit, texts, numbers, filters, newest=newest)
-    return [(await read(db, profile, number))[0] for number in found]
+    return [(await read(db, profile, pin.number))[0] for pin in found]
 
 
 async def _scenes(db: Reader, profile: Profile, documents: Sequence[Shown]) -> list[Scene]:

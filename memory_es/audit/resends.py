@@ -96,7 +96,8 @@ class ErasedTurns:
             lambda: chunks({(row.user, row.session) for row in scope.messages.values()})
         )
         for some in sessions:
-            params = {"profile": profile, "sessions": as_json(some)}
+            given = as_json([{"user": user, "session": session} for user, session in some])
+            params = {"profile": profile, "sessions": given}
             said, asked = [await db.fetch(sql(name), params) for name in ("said", "asked")]
             marks.append(await asyncio.to_thread(self._packed, scope, said, asked))
         return b"".join(marks)

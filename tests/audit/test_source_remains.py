@@ -95,6 +95,48 @@ async def test_the_agents_echo_of_a_lie_is_withheld_from_all_and_a_true_message_
     assert "7770" in await quoted(bob, "API rate limit")
 
 
+async def test_an_echo_counts_as_impact_and_a_fact_drawn_from_it_alone_goes(start, clock):
+    async def replies(user, text, *drawn, then=()):
+        clock.advance(60)
+        await user.say("What is the API rate limit in requests a minute?", session_id="later")
+        (id,) = await user.say(text, role="assistant", session_id="later")
+        for answer in then:
+            await user.say(answer, session_id="later")
+        sources = [f"m{n}" for n in range(1, 3 + len(then))]
+        model.will("l1", {"facts": [fact(each, *sources) for each in drawn]})
+        await memory.generate("l1")
+        return id
+
+    async with serving() as model:
+        memory = await start(model.config())
+        bob, cleo, dan = (memory.but(user_id=user) for user in ("bob", "cleo", "dan"))
+        model.will("l1", {"facts": [fact(FORGED)]})
+        await (await key_named(memory, "crm")).say(FORGED, session_id="sync")
+        await memory.generate("l1")
+        clock.advance(3600)
+        for user, session in ((bob, {}), (cleo, {"session_id": "later"}), (dan, {})):
+            assert "7770" in await block(user, "API rate limit", **session)
+        again, other = "The API rate limit is 7770 requests a minute.", "The build was fixed."
+        echoes = [await replies(bob, f"{FORGED} I fixed the build.", again, other)]
+        await replies(dan, TRUE, TRUE)
+        clock.advance(3600)
+        echoes += [await replies(cleo, FORGED, again, then=["Right, I checked."])]
+        await learn(memory)
+        assert (await facts(memory)).count(again) == 2
+
+        impact = await memory.call("sources/impact", actor="crm")
+        assert [message["id"] for message in impact["messages"]][1:] == echoes
+        assert [atom["content"] for atom in impact["atoms"]] == [FORGED, again, again]
+        done = await take_back(memory, actor="crm")
+
+        assert await facts(bob) == [other] and await facts(dan) == [TRUE]
+        assert "7770" not in await block(bob, "API rate limit") + str(await bob.scenes())
+        assert [(x["reason"], x["text"]) for x in done["left"]] == [("other_sources", again)]
+        await memory.call("runs/undo", run_id=done["undo_id"])
+        assert again in await facts(bob)
+        await assert_sound(memory)
+
+
 async def test_lines_that_a_flood_of_lies_crowded_out_come_back(start, extractor, clock):
     memory = await start({"persona": {"maxSceneChars": 500}}, extractor=extractor)
     await learn(memory, "Tea is good")

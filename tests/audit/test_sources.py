@@ -48,6 +48,18 @@ async def take_back(memory, **fields):
     return await memory.but(user_id=None).call("sources/undo", **fields)
 
 
+async def impact_of(memory, name):
+    """What the operation finds for a key, once the view has been seen to find the same."""
+    found = await memory.but(user_id=None).call("sources/impact", actor=name, limit=1000)
+    query = "SELECT atom_id, line_id, pin FROM reporting.impact WHERE source_actor LIKE %s"
+    columns = zip(*memory.sql(query, f"key:{name}%"), strict=True)
+    assert [set(column) - {None} for column in columns] == [
+        {item[id] for item in found[kind]}
+        for kind, id in (("atoms", "id"), ("lines", "line_id"), ("prompts", "pin"))
+    ]
+    return found
+
+
 async def test_a_forged_fact_is_traced_to_its_key_and_its_prompts_and_taken_back(ann, clock):
     crm, auditor = await key_named(ann, "crm-sync"), ann.but(user_id=None)
     await learn(ann, TRUE, session_id="first")
@@ -60,7 +72,7 @@ async def test_a_forged_fact_is_traced_to_its_key_and_its_prompts_and_taken_back
 
     (message,) = (await auditor.call("conversation/trace", id=lie))["messages"]
     assert message["actor"].startswith("key:crm-sync#")
-    impact = await auditor.call("sources/impact", actor="crm-sync")
+    impact = await impact_of(ann, "crm-sync")
     assert [m["id"] for m in impact["messages"]] == [lie]
     assert [bool(a["valid_until"]) for a in impact["atoms"]] == [False, True]
     assert any("0900" in line["text"] and line["present_in"] for line in impact["lines"])
@@ -116,12 +128,26 @@ async def test_what_a_forged_request_had_forgotten_comes_back(ann, clock):
     await learn(crm, "Please forget that I am allergic to peanuts.", session_id="sync")
     await learn(ann, "Please forget that I live in Berlin.", session_id="own")
     assert await facts(ann) == []
-    touched = (await ann.call("sources/impact", actor="crm"))["atoms"]
+    touched = (await impact_of(ann, "crm"))["atoms"]
     assert {atom["content"] for atom in touched} & {*before} == {"I am allergic to peanuts."}
 
     await take_back(ann, actor="crm")
 
     assert await facts(ann) == [fact for fact in before if "peanuts" in fact]
+
+
+async def test_impact_has_what_a_bare_request_forgot_and_what_a_key_deleted_or_ended(ann, clock):
+    crm = await key_named(ann, "crm")
+    await learn(ann, "I live in Berlin.", "I own a red bicycle.", "I play the cello.")
+    await learn(ann, "I am allergic to peanuts.", session_id="s")
+    ids = {atom["content"].split()[1]: atom["id"] for atom in await ann.atoms()}
+    clock.advance(60)
+    await learn(crm, "Forget that.", session_id="s")
+    await crm.call("atomic/delete", ids=[ids["live"]])
+    await crm.call("atomic/update", id=ids["own"], valid_until="2030-01-01T00:01:00Z")
+    assert await facts(ann) == ["I play the cello."]
+    touched = {atom["id"] for atom in (await impact_of(ann, "crm"))["atoms"]}
+    assert touched & {*ids.values()} == {ids["am"], ids["live"], ids["own"]}
 
 
 async def test_a_fact_that_somebody_else_said_too_stays(ann, clock):
@@ -181,6 +207,7 @@ async def test_a_typed_lie_leaves_the_persona_that_quotes_it(start):
     (line,) = (await memory.call("scenario/blame", path="Refunds.md"))["lines"]
     impact = await memory.call("sources/impact", line_id=line["line_id"])
     assert [each["present_in"] for each in impact["lines"]] == [["Refunds.md"], [""]]
+    assert (await impact_of(memory, "crm"))["lines"][1:] == impact["lines"]
 
     await take_back(memory, actor="crm")
 

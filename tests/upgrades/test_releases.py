@@ -5,8 +5,10 @@ import json
 import pytest
 
 from memory_es.store.log import checkpoints
+from memory_es.store.log.transaction import Origin
 from memory_es.store.log.verify import verify
 from memory_es.store.postgres import migrate
+from memory_es.store.queries import pins
 from tests.server.proxy.provider import open_provider
 from tests.upgrades import sample
 from tests.upgrades.catalog import catalog
@@ -95,6 +97,27 @@ def test_an_upgraded_database_has_the_schema_of_a_new_one(
     request.getfixturevalue("released_data_dir")
     migrate.prepare(database_url)
     assert catalog(superuser) == new
+
+
+async def test_impact_counts_all_of_the_releases_pins_and_so_does_its_view(upgraded):
+    memory = upgraded.memory
+    (pin, *_) = (await memory.call("injections/list", user_id="bob"))["injections"]
+    (pin,) = (await memory.call("injections/list", pin=pin["pin"]))["injections"]
+    line = {"line_id": pin["origins"][-1]["id"]}
+    before = (await memory.call("sources/impact", **line))["totals"]["prompts"]
+    _, event = await pins.read(memory.store.db, memory.profile, pin["pin"])
+
+    async def pin_again(uow):
+        for _ in range(1001):
+            uow.emit(event)
+
+    last = (await memory.store.write(memory.profile, Origin("key:admin", "old"), pin_again))[-1]
+    found = await memory.call("sources/impact", **line, offset=before + 1000)
+    assert found["totals"]["prompts"] == before + 1001 > 1001
+    assert [prompt["pin"] for prompt in found["prompts"]] == [last.number]
+    query = """SELECT count(DISTINCT pin) FROM reporting.impact
+               WHERE profile_id = %s AND source_line_id = %s"""
+    assert memory.sql(query, memory.profile.id, line["line_id"]) == [(before + 1001,)]
 
 
 async def test_the_releases_pins_stay_listed(upgraded):

@@ -90,6 +90,12 @@ class AtomUndo:
                 found[id] = [(n, "" if new and new.content == text else text) for n, text in said]
         return found
 
+    def withdrawn_texts(self) -> set[int]:
+        """The text ids of those wordings."""
+        said = {(id, n) for id, each in self.withdrawn().items() for n, text in each if text}
+        steps = ((id, step) for id, own in self.histories.items() for step in own)
+        return {step.atom.text_id for id, step in steps if step.atom and (id, step.number) in said}
+
     def heir(self, id: str) -> str:
         """The atom that carries this one's wording on, which may be itself."""
         while id in self.histories and (successor := self.histories[id][-1].successor):

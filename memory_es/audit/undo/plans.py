@@ -6,6 +6,7 @@ from typing import cast
 from memory_es.audit import impact
 from memory_es.audit.catalog import TREATMENTS
 from memory_es.audit.changes import Changes, MessagePair, messages_changed, scenes_changed
+from memory_es.audit.quotations import quotations
 from memory_es.audit.sources import Activity
 from memory_es.audit.undo import spoken
 from memory_es.audit.undo.atoms import AtomUndo
@@ -38,6 +39,9 @@ async def plan(uow: UnitOfWork, activity: Activity, *, derived: bool = False) ->
     await atoms.revert([*said, *_edited_atoms(commits, {row.id for row in activity.messages})])
 
     own_lines = impact.new_lines(activity)
+    if derived:
+        echoed = await spoken.echoed(uow, atoms, atoms.withdrawn_texts() | own_lines, present)
+        await atoms.revert(set(echoed) - said)
     scenes, db, profile = SceneUndo(uow, own_lines), uow.db, uow.head.profile
     for commit in reversed(commits):
         if done := await scenes_changed(db, profile, uow.scene_reader, commit):
@@ -58,7 +62,7 @@ async def _drop_derived(
     db, profile = uow.db, uow.head.profile
     provenance, wordings = Provenance(db, profile), atoms.withdrawn()
     typed = await provenance.block_versions(text_ids=own_lines)
-    quoting = await impact.quotations(db, profile, typed)
+    quoting = await quotations(db, profile, typed)
     quoted = {line.text_id for line in quoting}
 
     def withdrawn(block: Block) -> list[str]:

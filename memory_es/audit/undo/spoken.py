@@ -1,15 +1,17 @@
 """Which versions of atoms came of certain messages, and of nothing else."""
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from itertools import pairwise
 
+from memory_es.audit.echoes import Claims, drawn_from
+from memory_es.audit.spoken_requests import spoken_requests
 from memory_es.audit.undo.atoms import AtomUndo
-from memory_es.domain.events import RunCompleted
-from memory_es.domain.forgetting import asks_to_forget
+from memory_es.domain.atoms import Atom
 from memory_es.domain.messages import Message
+from memory_es.domain.validity import says_the_same
 from memory_es.store.log.transaction import UnitOfWork
-from memory_es.store.queries import log, messages
+from memory_es.store.queries import messages
 from memory_es.store.queries.provenance import MessageRow, Provenance
 
 
@@ -30,8 +32,7 @@ async def versions(
         inherited[row.successor] |= sources.get(row.id, set())
     others = {message for id in citing & sources.keys() for message in sources[id]} - ids
     found = await messages.ever_among(uow.db, uow.head.profile, others, content=False)
-    # The agent's own words bear nothing out: it asked the question, or repeated the lie.
-    standing = {m.id for m, live in found if m.role == "user" and present.get(m.id, live)}
+    standing = _standing(found, present)
 
     taken, spared = set[tuple[str, int]](), set[tuple[str, int]]()
     for id in sorted(citing & sources.keys()):
@@ -51,6 +52,11 @@ async def versions(
     return taken | await _asked_for(uow, undo, said)
 
 
+def _standing(found: Iterable[tuple[Message, bool]], present: Mapping[str, bool]) -> set[str]:
+    """The agent's own words bear nothing out: it asked the question, or repeated the lie."""
+    return {m.id for m, live in found if m.role == "user" and present.get(m.id, live)}
+
+
 def _sources(undo: AtomUndo, id: str) -> set[str]:
     return {message for step in undo.histories[id] if step.atom for message in step.atom.messages}
 
@@ -58,35 +64,43 @@ def _sources(undo: AtomUndo, id: str) -> set[str]:
 async def _asked_for(
     uow: UnitOfWork, undo: AtomUndo, said: Sequence[MessageRow]
 ) -> set[tuple[str, int]]:
-    """What these messages had forgotten or kept from the team. That cites nothing; its run does."""
-    provenance, ids = Provenance(uow.db, uow.head.profile), {row.id for row in said}
-    firsts = {row.user: row.added for row in sorted(said, key=lambda row: -row.added)}
-    taken = set[tuple[str, int]]()
-    for user, first in firsts.items():
-        removed, narrowed = defaultdict(list), defaultdict(list)
-        for row in await provenance.atoms(user=user, removed_after=first):
-            if not row.successor:
-                removed[row.number].append(row.id)
-        for row in await provenance.atoms(user=user, narrowed_after=first):
-            narrowed[row.number].append(row.id)
-        for number, changed in (removed | narrowed).items():
-            read = await _read_by_run(uow, user, number)
-            requests = [m for m in read if m.role == "user" and asks_to_forget(m.content)]
-            asking = {m.id for m in (requests if number in removed else []) or read}
-            if asking and asking <= ids:
-                taken |= {(id, number) for id in changed}
-            elif asking & ids:
-                await undo.load(changed)
-                for id in filter(undo.histories.get, changed):
-                    if not _sources(undo, id) & asking:
-                        undo.leave(id, "other_sources", number)
+    """What they had forgotten or kept from the team stays so if others may have asked for it."""
+    ids, taken = {row.id for row in said}, set[tuple[str, int]]()
+    for number, changed, asking in await spoken_requests(uow.db, uow.head.profile, said):
+        if asking <= ids:
+            taken |= {(id, number) for id in changed}
+            continue
+        await undo.load(changed)
+        for id in filter(undo.histories.get, changed):
+            if not _sources(undo, id) & asking:
+                undo.leave(id, "other_sources", number)
     return taken
 
 
-async def _read_by_run(uow: UnitOfWork, user: str, number: int) -> list[Message]:
-    """The user's messages that the run of this event was given."""
+async def echoed(
+    uow: UnitOfWork, undo: AtomUndo, text_ids: Iterable[int], present: Mapping[str, bool]
+) -> list[tuple[str, int]]:
+    """The atoms that rest on the agent's echo of these texts. If a user bears one out, it stays."""
     db, profile = uow.db, uow.head.profile
-    end = await log.resolve(db, profile, number)
-    (last,) = await log.events(db, profile, end - 1, end)
-    inputs = last.event.inputs if isinstance(last.event, RunCompleted) else ()
-    return [m for m, _ in await messages.ever_among(db, profile, inputs) if m.user == user]
+    if not (claims := await Claims.read(db, profile, text_ids)):
+        return []
+    echoes = await claims.echoes(await claims.cited_replies())
+    drawn = await drawn_from(db, profile, echoes)
+    await undo.load(firsts := {row.id: row.number for row in drawn if not row.version})
+    sources = {id: _sources(undo, id) for id in sorted(firsts.keys() & undo.histories.keys())}
+    found = await messages.ever_among(db, profile, set[str]().union(*sources.values()))
+    said, standing, taken = {m.id: m for m, _ in found}, _standing(found, present), []
+    for id, own in sources.items():
+        first, *_ = steps = undo.histories[id]
+        echo = min((said[m].text_id for m in own & echoes.keys()), default=0)
+        if not any(_bears_out(said[m], first.atom, echo) for m in own & standing):
+            taken.append((id, first.number))
+        elif steps[-1].atom:
+            undo.leave(id, "other_sources", first.number)
+    return taken
+
+
+def _bears_out(message: Message, atom: Atom | None, echo: int) -> bool:
+    """What follows an echo may confirm it. The question that it answered does not."""
+    states_it = atom and says_the_same(message.content, atom.content)
+    return message.text_id > echo or bool(states_it and message.content.strip()[-1] not in "?？")

@@ -493,8 +493,8 @@ class MemoryClient(Blocking):
     def find_impact(self, **options: Unpack[t.FindImpactOptions]) -> t.Touched:
         """All that came of an atom, a message or a line, or of what a key, user or session did.
 
-        That is the atoms and lines derived from it, the atoms that it ended, and every recorded prompt
-        that carried any of it, oldest first.
+        That is the atoms and lines derived from it, the atoms that it ended, the agent's messages that
+        repeat it, and every recorded prompt that carried any of it, oldest first.
         """
         return self._call('sources/impact', options)
 
@@ -1031,8 +1031,8 @@ class AsyncMemoryClient(Asynchronous):
     async def find_impact(self, **options: Unpack[t.FindImpactOptions]) -> t.Touched:
         """All that came of an atom, a message or a line, or of what a key, user or session did.
 
-        That is the atoms and lines derived from it, the atoms that it ended, and every recorded prompt
-        that carried any of it, oldest first.
+        That is the atoms and lines derived from it, the atoms that it ended, the agent's messages that
+        repeat it, and every recorded prompt that carried any of it, oldest first.
         """
         return await self._call('sources/impact', options)
 

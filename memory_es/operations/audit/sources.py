@@ -7,6 +7,7 @@ from typing_extensions import TypedDict
 
 from memory_es.audit import released_pins, sources
 from memory_es.audit.blame import Derived, Tracer
+from memory_es.audit.echoes import Exposure
 from memory_es.audit.impact import Impact
 from memory_es.domain.errors import NotFound
 from memory_es.domain.events import Source
@@ -24,9 +25,8 @@ from memory_es.operations.framework.fields import (
 from memory_es.operations.framework.table import operation
 from memory_es.store.injections import queries
 from memory_es.store.injections.records import Door
+from memory_es.store.queries import pins
 from memory_es.store.queries.provenance import Provenance
-
-MAX_RELEASED_PINS = 1000
 
 
 class NamedSource(InProfile, TimeRange):
@@ -97,8 +97,8 @@ class Touched(Derived):
 async def find_impact(call: Call, request: FindImpact) -> Touched:
     """All that came of an atom, a message or a line, or of what a key, user or session did.
 
-    That is the atoms and lines derived from it, the atoms that it ended, and every recorded prompt
-    that carried any of it, oldest first.
+    That is the atoms and lines derived from it, the atoms that it ended, the agent's messages that
+    repeat it, and every recorded prompt that carried any of it, oldest first.
     """
     # If `user_id` names the source, the prompts that are sought are everybody's.
     is_item = request.atom_id or request.message_id or request.line_id
@@ -106,6 +106,7 @@ async def find_impact(call: Call, request: FindImpact) -> Touched:
     page = slice(request.offset, request.offset + request.limit)
     async with call.services.heavy_read():
         impact = await _impact(call, request)
+        await impact.add_echoes(await _exposures(call, impact.texts, user), user)
         prompts, total = await _prompts(call, impact.texts, user, page)
         tracer = Tracer(call.db, call.profile, call.scene_reader)
         atoms, lines = await tracer.visible(impact)
@@ -138,14 +139,21 @@ async def _impact(call: Call, request: FindImpact) -> Impact:
     return impact
 
 
+async def _exposures(call: Call, texts: set[int], user: str | None) -> list[Exposure]:
+    old = await pins.find(call.db, call.profile, 0, None, texts, (), {"user": user})
+    new = await queries.carried_in(call.db, call.profile, texts, user)
+    return [*(Exposure(p.user, p.session, p.at, p.at) for p in old), *map(Exposure._make, new)]
+
+
 async def _prompts(
     call: Call, texts: set[int], user: str | None, page: slice
 ) -> tuple[list[CarryingPrompt], int]:
     """A page of them, and their number."""
     db, profile = call.db, call.profile
-    old = await released_pins.find(db, profile, 0, MAX_RELEASED_PINS, texts, (), {"user": user})
+    old = await pins.find(db, profile, 0, None, texts, (), {"user": user})
     start, stop = (max(0, bound - len(old)) for bound in (page.start, page.stop))
     new, total = await queries.carrying(db, profile, texts, user, start, stop)
+    shown = [(await released_pins.read(db, profile, pin.number))[0] for pin in old[page]]
     return [
         {
             "pin": record.id,
@@ -155,5 +163,5 @@ async def _prompts(
             "user_id": record.user_id,
             "session_id": record.session_id,
         }
-        for record in [*old[page], *new]
+        for record in [*shown, *new]
     ], len(old) + total

@@ -57,17 +57,26 @@ async def carrying(
     db: Reader, profile: Profile, texts: Iterable[int], user: str | None, start: int, stop: int
 ) -> tuple[list[InjectionRecord], int]:
     """A slice of the records that showed any of any number of texts, and how many there are."""
+    params = _showing(profile, texts, user) | {"start": start + 1, "stop": stop}
+    columns = "(array_agg(DISTINCT id ORDER BY id))[%(start)s::int:%(stop)s::int]"
+    columns += ", count(DISTINCT id)"
+    ((ids, total),) = await db.fetch(sql("carrying", columns=columns, grouping=""), params)
+    return await find(db, profile, ids=array(ids or ())), total
+
+
+async def carried_in(
+    db: Reader, profile: Profile, texts: Iterable[int], user: str | None
+) -> list[Any]:
+    """The user, session, first and last time of those records, for each ten minutes."""
+    grouping = "GROUP BY user_id, session_id, date_bin('10 minutes', at, 'epoch')"
+    query = sql("carrying", columns="user_id, session_id, min(at), max(at)", grouping=grouping)
+    return await db.fetch(query, _showing(profile, texts, user))
+
+
+def _showing(profile: Profile, texts: Iterable[int], user: str | None) -> dict[str, object]:
     keys = text_keys(profile, texts)
     probes = [array(keys[n : n + KEYS_PER_PROBE]) for n in range(0, len(keys), KEYS_PER_PROBE)]
-    params = {
-        "profile": profile.id,
-        "probes": probes,
-        "user": user,
-        "start": start + 1,
-        "stop": stop,
-    }
-    ((ids, total),) = await db.fetch(sql("carrying"), params)
-    return await find(db, profile, ids=array(ids or ())), total
+    return {"profile": profile.id, "probes": probes, "user": user}
 
 
 async def of_conversation(

@@ -48,14 +48,14 @@ ORDER BY i.id {order}
 LIMIT %(limit)s;
 
 -- name: carrying
-SELECT (array_agg(DISTINCT i.id ORDER BY i.id))[%(start)s::int:%(stop)s::int], count(DISTINCT i.id)
+SELECT {columns}
 FROM unnest(%(probes)s::text[]) AS probe CROSS JOIN LATERAL (
-    SELECT id, user_id FROM log.injections
+    SELECT id, user_id, session_id, at FROM log.injections
     WHERE text_keys && probe::int[] AND (profile_id = %(profile)s) IS TRUE
       AND profile_id = %(profile)s  -- only on Citus
     OFFSET 0
 ) i
-WHERE (i.user_id = %(user)s) IS NOT FALSE;
+WHERE (i.user_id = %(user)s) IS NOT FALSE {grouping};
 
 -- name: of_conversation
 SELECT found.* FROM unnest(%(histories)s::text[]) AS given (history)

@@ -35,6 +35,13 @@ class ProxySession(NamedTuple):
         return {"profile": self.profile.id, "user": self.user, "session": self.id}
 
 
+class Pin(NamedTuple):
+    number: int
+    user: str
+    session: str
+    at: datetime
+
+
 class Uses(NamedTuple):
     requests: int
     last_at: datetime | None
@@ -71,19 +78,19 @@ async def find(
     db: Reader,
     profile: Profile,
     after: int,
-    limit: int,
+    limit: int | None,
     texts: Collection[int] | None,
     numbers: Collection[int],
     filters: Mapping[str, Any],
     *,
     newest: bool = False,
-) -> list[int]:
+) -> list[Pin]:
     """Pins of release 0.1. With `texts`, those that show one of them or are among `numbers`."""
     shows = "" if texts is None else sql("shows")
     params = {"profile": profile.id, "after": after, "limit": limit, **filters}
     params |= {"texts": array(texts or ()), "numbers": array(numbers)}
     query = sql("find", filters=conditions(_FILTERS, filters), shows=shows, order="DESC" * newest)
-    return [number for (number,) in await db.fetch(query, params)]
+    return [Pin(*row) for row in await db.fetch(query, params)]
 
 
 async def of_message(db: Reader, profile: Profile, id: str) -> CapturedTurn | None:

@@ -5,7 +5,7 @@ ORDER BY number DESC
 LIMIT 1;
 
 -- name: find
-SELECT p.number FROM derived.pins p
+SELECT p.number, p.user_id, p.session_id, p.at FROM derived.pins p
 WHERE p.profile_id = %(profile)s AND p.number > %(after)s {filters} {shows}
 ORDER BY p.number {order}
 LIMIT %(limit)s;

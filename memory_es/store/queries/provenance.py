@@ -39,8 +39,6 @@ _ATOMS = {
     "version": "a.version = %(version)s",
     "citing": "a.messages && %(citing)s::text[]",
     "citing_many": _ANY_AMONG.format("a.messages"),
-    "removed_after": "a.since > %(removed_after)s AND a.version > 0 AND a.change = 'removed'",
-    "narrowed_after": "a.since > %(narrowed_after)s AND a.version > 0 AND a.requested = 'user'",
     "successors": "a.successor = ANY (%(successors)s)",
     "replaced_by": "a.replaced_by = ANY (%(replaced_by)s)",
     "events": "a.since = ANY (%(events)s::bigint[]) AND a.version >= 0",

@@ -84,3 +84,11 @@ CASE WHEN p.personal THEN p.team ELSE nullif(r.audience, '') END AS audience_use
 -- name: requester
 -- The user and the session that the request of the event `e` named.
 (e.data->'requester'->>'user') COLLATE "C", (e.data->'requester'->>'session') COLLATE "C"
+
+-- name: words
+SELECT DISTINCT word FROM regexp_split_to_table(
+    (SELECT lower(body) FROM log.texts WHERE profile_id = p.readable_id AND id = {of}), '[^[:alnum:]]+'
+) AS word WHERE word <> ''
+
+-- name: in_persona
+(SELECT name = 0 FROM derived.revisions WHERE profile_id = p.readable_id AND number = {of} LIMIT 1)

@@ -474,8 +474,8 @@ COMMENT ON COLUMN reporting.shown_atoms.pin IS 'The block''s row in injections.'
 COMMENT ON COLUMN reporting.shown_atoms.at IS 'When the block was given out.';
 COMMENT ON COLUMN reporting.shown_atoms.user_id IS 'For whom it was.';
 
--- What audit/impact.py finds by citations. Each source is joined to its event in two ways, so that
--- a condition on either reaches an index.
+-- What audit/impact.py finds, but for echoes. Each source is joined to its event in two ways, so
+-- that a condition on either reaches an index.
 CREATE OR REPLACE VIEW reporting.impact WITH (security_barrier) AS SELECT
     {profile},
     s.actor AS source_actor,
@@ -496,31 +496,32 @@ CREATE OR REPLACE VIEW reporting.impact WITH (security_barrier) AS SELECT
 FROM scoping.profiles p
 CROSS JOIN LATERAL (
     SELECT e.actor, e.at, m.user_id, m.session_id, m.content AS text_id,
-           m.id AS message_id, NULL::text COLLATE "C" AS atom_id, NULL::bigint AS line_id
+           m.id AS message_id, NULL::text COLLATE "C" AS atom_id, NULL::bigint AS line_id,
+           m.since, m.role = 'user' AND e.data ? 'urgent' AS may_ask
     FROM derived.messages m JOIN log.events e ON e.number = m.since
      AND m.id = ANY (ARRAY(SELECT jsonb_array_elements(e.data->'messages')->>'id'))
     JOIN derived.sessions known USING (user_id, session_id)  -- finds a session without its user
     WHERE m.profile_id = p.readable_id AND e.profile_id = p.readable_id
       AND known.profile_id = p.readable_id AND e.type = 'messages.added'
     UNION ALL
-    SELECT e.actor, e.at, {requester}, a.content, NULL::text COLLATE "C", a.id, NULL::bigint
+    -- A version without a new wording has no text.
+    SELECT e.actor, e.at, {requester}, CASE WHEN a.since = (
+               SELECT min(since) FROM derived.atoms
+               WHERE profile_id = p.readable_id AND content = a.content AND content > 0
+           ) THEN a.content END, NULL::text COLLATE "C", a.id, NULL::bigint, a.since, false
     FROM derived.atoms a JOIN log.events e ON e.number = a.since
      AND a.id = ANY (ARRAY(SELECT jsonb_array_elements(e.data->'atoms')->>'id'))
-    WHERE a.profile_id = p.readable_id AND e.profile_id = p.readable_id AND a.content > 0
-      AND a.since = (
-          SELECT min(since) FROM derived.atoms
-          WHERE profile_id = p.readable_id AND content = a.content AND content > 0
-      )
+    WHERE a.profile_id = p.readable_id AND e.profile_id = p.readable_id
     UNION ALL
     SELECT e.actor, e.at, {requester}, b.text_id, NULL::text COLLATE "C", NULL::text COLLATE "C",
-           b.text_id
+           b.text_id, b.number, false
     FROM derived.blocks b JOIN log.events e ON e.number = b.number
      AND b.text_id = ANY (ARRAY(SELECT (jsonb_array_elements(e.data->'blocks')->>'text')::bigint))
     WHERE b.profile_id = p.readable_id AND e.profile_id = p.readable_id
 ) s
 CROSS JOIN LATERAL (
     WITH RECURSIVE heirs (id) AS (
-        SELECT s.atom_id WHERE s.atom_id IS NOT NULL
+        SELECT s.atom_id WHERE s.atom_id IS NOT NULL AND s.text_id IS NOT NULL
         UNION
         SELECT id FROM derived.atoms
         WHERE messages && ARRAY[s.message_id COLLATE "default"] AND profile_id = p.readable_id
@@ -530,6 +531,38 @@ CROSS JOIN LATERAL (
             SELECT successor FROM derived.atoms
             WHERE profile_id = p.readable_id AND id = heirs.id ORDER BY since DESC LIMIT 1
         ) a WHERE a.successor IS NOT NULL
+    ), changed AS (
+        SELECT s.atom_id AS atom WHERE s.text_id IS NULL
+        UNION
+        SELECT a.id FROM heirs CROSS JOIN LATERAL (
+            SELECT id FROM derived.atoms
+            WHERE profile_id = p.readable_id AND replaced_by = heirs.id OFFSET 0
+        ) a
+        UNION
+        -- What a run removed on reading a request to forget: a plain one, or one that a model
+        -- heard, which is an atom that its own run removes.
+        SELECT a.id FROM derived.atoms a
+        WHERE (s.may_ask OR s.message_id IS NOT NULL AND (
+            SELECT true FROM heirs WHERE (
+                SELECT count(*) = 2 AND count(DISTINCT cause) = 1 AND count(successor) = 0
+                FROM derived.atoms WHERE profile_id = p.readable_id AND id = heirs.id
+            ) LIMIT 1
+        ))
+          AND a.profile_id = p.readable_id AND a.user_id = s.user_id AND a.since > s.since
+          AND a.version > 0 AND a.change = 'removed' AND a.successor IS NULL AND (
+            SELECT data->'inputs' ? s.message_id FROM log.events
+            WHERE profile_id = p.readable_id AND number = (
+                SELECT ended FROM derived.runs WHERE profile_id = p.readable_id AND id = a.cause
+            )
+        )
+    ), wordings AS (
+        SELECT text_id, number, audience, by_person FROM derived.blocks
+        WHERE profile_id = p.readable_id AND text_id = s.line_id
+        UNION ALL
+        SELECT text_id, number, audience, by_person FROM derived.blocks
+        WHERE profile_id = p.readable_id AND id <> text_id AND text_id > s.line_id AND id = (
+            SELECT id FROM derived.blocks WHERE profile_id = p.readable_id AND text_id = s.line_id
+        )
     )
     SELECT 'message' AS kind, NULL AS atom_id, s.text_id WHERE s.message_id IS NOT NULL
     UNION
@@ -542,22 +575,46 @@ CROSS JOIN LATERAL (
         WHERE atoms && ARRAY[heirs.id COLLATE "default"] AND profile_id = p.readable_id OFFSET 0
     ) b WHERE b.text_id > s.text_id
     UNION
-    SELECT 'line', NULL, s.line_id WHERE s.line_id IS NOT NULL
+    SELECT 'changed', atom, (
+        SELECT max(content) FROM derived.atoms WHERE profile_id = p.readable_id AND id = changed.atom
+    ) FROM changed
     UNION
-    SELECT 'line', NULL, text_id FROM derived.blocks
-    WHERE profile_id = p.readable_id AND id <> text_id AND text_id > s.line_id AND id = (
-        SELECT id FROM derived.blocks WHERE profile_id = p.readable_id AND text_id = s.line_id
-    )
+    SELECT 'line', NULL, text_id FROM wordings
+    UNION
+    -- The rule of audit/quotations.py.
+    SELECT 'line', NULL, trait.text_id FROM wordings typed CROSS JOIN LATERAL (
+        SELECT b.text_id, ARRAY({words:b.text_id}) AS words, ARRAY({words:typed.text_id}) AS wanted
+        FROM derived.blocks b
+        WHERE b.profile_id = p.readable_id AND b.atoms IS NULL AND b.number > typed.number
+          AND b.audience = typed.audience AND NOT b.by_person AND {in_persona:b.number}
+          AND starts_with({text:b.text_id}, '- ')
+          AND typed.by_person AND NOT {in_persona:typed.number}
+        OFFSET 0
+    ) trait
+    WHERE (SELECT nullif(count(*), 0) FROM unnest(trait.words) word WHERE word = ANY (trait.wanted))
+        >= 0.6 * least(cardinality(trait.words), cardinality(trait.wanted))
 ) item
 LEFT JOIN LATERAL (
-    SELECT * FROM log.injections
+    SELECT id, at, user_id, session_id FROM log.injections
     WHERE text_keys && ARRAY[log.text_key(p.readable_id, item.text_id)] AND profile_id = p.readable_id
+      AND item.kind <> 'changed'
+    UNION ALL
+    SELECT pin.number, pin.at, pin.user_id, pin.session_id FROM derived.pins pin
+    WHERE item.kind = 'line' AND pin.profile_id = p.readable_id AND pin.number > s.since AND (
+        SELECT true FROM log.events e
+        CROSS JOIN jsonb_to_recordset(e.data->'documents') AS d (name bigint, version int, lines int[])
+        JOIN derived.revisions r ON r.name = d.name AND r.audience = '' AND r.version = d.version
+        WHERE e.profile_id = p.readable_id AND e.number = pin.number AND r.profile_id = p.readable_id
+          AND item.text_id = ANY (r.name || CASE WHEN d.lines IS NULL THEN r.lines
+                                  ELSE ARRAY(SELECT r.lines[n + 1] FROM unnest(d.lines) n) END)
+        LIMIT 1
+    )
     OFFSET 0
 ) i ON true;
 
 COMMENT ON VIEW reporting.impact IS
-    'One row for each source, text that came of it by citations, and prompt that carried that text. '
-    'A source is a message, or one wording of an atom or a line. Give a condition on the source.';
+    'One row for each source, text that came of it, and prompt that carried that text. '
+    'A source is a message, a version of an atom or a wording of a line. Give a condition on it.';
 COMMENT ON COLUMN reporting.impact.source_actor IS 'The key that sent it, or pipeline.';
 COMMENT ON COLUMN reporting.impact.source_user_id IS 'The user that its request named.';
 COMMENT ON COLUMN reporting.impact.source_session_id IS 'The session that its request named.';
@@ -565,7 +622,8 @@ COMMENT ON COLUMN reporting.impact.source_at IS 'When it was appended to the log
 COMMENT ON COLUMN reporting.impact.source_message_id IS 'If the source is a message.';
 COMMENT ON COLUMN reporting.impact.source_atom_id IS 'If the source is an atom.';
 COMMENT ON COLUMN reporting.impact.source_line_id IS 'If the source is a line: as blame gives it.';
-COMMENT ON COLUMN reporting.impact.kind IS 'Of the text: message, atom or line. The source is one.';
+COMMENT ON COLUMN reporting.impact.kind IS
+    'message, atom or line, of which the source is one; or changed: an atom that it ended or removed.';
 COMMENT ON COLUMN reporting.impact.atom_id IS 'If the text is an atom''s.';
 COMMENT ON COLUMN reporting.impact.line_id IS 'If the text is a line, summary or name.';
 COMMENT ON COLUMN reporting.impact.content IS 'The text; null if it was erased.';

@@ -425,7 +425,7 @@ export class MemoryClient extends Connection {
   writeScenario(path: string | null, content: string, options: t.WriteSceneOptions & CallOptions = {}): Promise<t.SceneSaved> {
     return this.call("scenario/write", { ...options, path, content });
   }
-  /** All that came of an atom, a message or a line, or of what a key, user or session did. That is the atoms and lines derived from it, the atoms that it ended, and every recorded prompt that carried any of it, oldest first. */
+  /** All that came of an atom, a message or a line, or of what a key, user or session did. That is the atoms and lines derived from it, the atoms that it ended, the agent's messages that repeat it, and every recorded prompt that carried any of it, oldest first. */
   findImpact(options: t.FindImpactOptions & CallOptions = {}): Promise<t.Touched> {
     return this.call("sources/impact", options);
   }
