@@ -17,6 +17,7 @@ from memory_es.store.postgres.database import Database
 from memory_es.store.queries.search import IndexChange, IndexPosition, IndexSource
 
 KNOWN_HEADS = 32
+FEW_TURNS = 20
 BYTES_PER_HIT = 900
 MAX_HIT_BYTES = 16 << 20
 MAX_RECENT_POSTINGS = 200_000  # or a sixteenth of the stored ones; they take more memory
@@ -76,8 +77,12 @@ class LoadedIndex:
                 self.seen = head
             # Searches may run meanwhile, since none looks beyond `number`.
             pacer = Pacer()
+            # The last few turns are the likeliest hits, and this spares reading them again.
+            keeps_messages = self.index.turns and self.source.user and len(rows) <= FEW_TURNS
             for entry in await entries_of(row for row in rows if row.number > self.number):
                 self.index.apply(entry)
+                if keeps_messages and entry.row.number == entry.row.since:
+                    self.keep_hit(len(self.index), entry.row.as_message(self.source.user))
                 if pacer.is_due:
                     await pacer.pause()
             self.number = max(self.number, head.number if is_last else rows[-1].number)

@@ -182,8 +182,8 @@ class Matches:
 
 
 def distinct(items: Items) -> Items:
-    """Like `np.unique`, but several times faster here, since the input is a few sorted runs."""
-    ordered = np.sort(items, kind="stable")
+    """Like `np.unique`, but several times faster on small arrays."""
+    ordered = np.sort(items)
     is_new = np.ones(len(ordered), np.bool_)
     np.not_equal(ordered[1:], ordered[:-1], out=is_new[1:])
     return ordered[is_new]

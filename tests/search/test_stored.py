@@ -5,12 +5,14 @@ import itertools
 import random
 
 import pytest
+from psycopg._queries import MAX_CACHED_STATEMENT_LENGTH
 
 from memory_es.projections.replay import rebuild
 from memory_es.search import entries, indexer, pages, storage, terms
 from memory_es.search.postings import hash_of
+from memory_es.search.query import ParsedQuery, SearchScope
+from memory_es.store.queries import messages, segments
 from memory_es.store.queries import search as rows
-from memory_es.store.queries import segments
 from tests.search.helpers import erase, found
 from tests.support.extractors import Literal
 
@@ -304,7 +306,7 @@ async def test_a_turn_costs_one_round_trip_and_a_repeated_search_none(start, tri
     assert made == []
     await memory.say("clay")
     await search()
-    assert len(made) == 1
+    assert await found(memory, "clay") and len(made) == 1
 
 
 async def test_a_user_analyses_neither_the_private_nor_again_the_shared_atoms_of_others(
@@ -329,3 +331,21 @@ async def test_profiles_take_turns_at_the_indexer(memory, analysed):
     await index(memory)
     turns = [word for word, _ in itertools.groupby(text[:4] for text in analysed)]
     assert len(analysed) == 240 and len(turns) >= 6
+
+
+async def test_a_message_that_came_with_the_catching_up_equals_the_stored_one(memory):
+    ann = memory.but(user_id="ann")
+    await ann.say("clay")
+    await found(ann, "clay")
+    said = {"role": "user", "content": "kiln", "timestamp": "2029-05-01T10:00:00.123456+02:00"}
+    labels = {"task_id": "t", "audience": "team", "metadata": {"room": 4}}
+    await ann.call("conversation/add", messages=[said], **labels)
+    head = await memory.store.head(memory.profile)
+    scope = SearchScope(head.number)
+    ((hit, _),) = await memory.services.search.messages(head, "ann", ParsedQuery("kiln"), scope, 5)
+    assert [hit] == await messages.find(memory.store.db, head.profile, head.number, ids=[hit.id])
+
+
+def test_the_statement_of_a_turn_is_short_enough_for_psycopg_to_keep_it_parsed():
+    statement = rows._statement((("messages", True), ("atoms", True), ("shared", False)), 500)
+    assert len(statement) <= MAX_CACHED_STATEMENT_LENGTH

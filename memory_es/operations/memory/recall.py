@@ -1,5 +1,6 @@
 """One block of memory for a prompt."""
 
+import asyncio
 from typing import Annotated, NotRequired
 
 from pydantic import Field
@@ -85,7 +86,8 @@ async def recall_through(door: Door, call: Call, request: Recall) -> Recalled:
         held=Held(texts=[request.held]) if request.held else None,
     )
     block, session = without_ids(recalled.block), request.session_id
-    await record(call, door, block, request.query, session, matched=recalled.has_match)
+    stored = record(call, door, block, request.query, session, matched=recalled.has_match)
+    await asyncio.sleep(0)  # the record goes out, and is committed while the answer is written
     documents: dict[str, RecalledDocument] = {}
     for scene, excerpt in zip(recalled.documents, recalled.block.excerpts, strict=True):
         audience = call.viewer.name_of(scene.revision.audience)
@@ -102,4 +104,5 @@ async def recall_through(door: Door, call: Call, request: Recall) -> Recalled:
     }
     if request.explain:
         answer["explanation"] = explain(recalled.question, recalled.candidates)
+    await stored
     return answer

@@ -1,6 +1,7 @@
 """Putting on record what a model is given, before it leaves."""
 
 import asyncio
+from collections.abc import Awaitable
 
 from memory_es.audit.injections import references
 from memory_es.domain.errors import Conflict
@@ -15,7 +16,7 @@ def _is_on(call: Call) -> bool:
     return call.services.settings.recall.record and call.head.number > 0
 
 
-async def record(
+def record(
     call: Call,
     door: Door,
     block: MemoryBlock,
@@ -23,9 +24,9 @@ async def record(
     session: str | None,
     *,
     matched: bool | None,
-) -> None:
+) -> Awaitable[None]:
     if not _is_on(call):
-        return
+        return asyncio.sleep(0)
     packed, keys = references(call.profile, block)
     new = InjectionRecord(
         at=call.store.now(call.head),
@@ -39,7 +40,7 @@ async def record(
         text_keys=keys,
         matched=matched,
     )
-    await call.store.recorder.add(call.profile, new, Query.of(query) if query else None)
+    return call.store.recorder.add(call.profile, new, Query.of(query) if query else None)
 
 
 async def recorded(

@@ -28,11 +28,15 @@ from memory_es.store.queries import log
 
 class BuiltBlock(Struct, frozen=True):
     block: MemoryBlock
-    text: str
+    texts: dict[int, str]  # those that it names
     documents: list[Scene]  # one for each of the block's excerpts
     atom_ids: list[str]  # with those whose message is quoted in their place
     question: Question
     candidates: list[Candidate]  # each with its fate, for `explain`
+
+    @property
+    def text(self) -> str:
+        return layout.render(self.block, self.texts)
 
     @property
     def has_match(self) -> bool:
@@ -80,7 +84,7 @@ async def build_block(
     choose(candidates, question, is_weak, budget_chars, selection)
     block, texts, documents = selection.block()
     atom_ids = list(dict.fromkeys(block.atom_ids + selection.implied_atom_ids()))
-    return BuiltBlock(block, layout.render(block, texts), documents, atom_ids, question, candidates)
+    return BuiltBlock(block, texts, documents, atom_ids, question, candidates)
 
 
 def _is_unanswered(question: Question, most_matched: int) -> bool:

@@ -1,6 +1,6 @@
 """Searching every layer for more than a block can hold. All of a block's reading is done here."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import TypeVar
 from weakref import ref
 
@@ -12,6 +12,7 @@ from memory_es.domain.messages import Message
 from memory_es.domain.scenes import Scene, SceneIndex, SceneRevision
 from memory_es.domain.times import MICROSECOND
 from memory_es.domain.validity import PastStatements
+from memory_es.search.block.candidates import Part
 from memory_es.search.block.cues import UNSPACED
 from memory_es.search.block.outline import Outline
 from memory_es.search.block.request import BlockRequest
@@ -24,6 +25,7 @@ from memory_es.store.queries.atoms import AtomFilters
 from memory_es.store.queries.scene_selection import SceneSelection
 from memory_es.store.queries.scene_view import SceneView
 from memory_es.store.queries.standing import standing_atoms
+from memory_es.store.store import Store
 
 T = TypeVar("T")
 Hits = list[tuple[T, float]]  # each with its score, as a share of the best
@@ -76,10 +78,11 @@ async def _documents(search: SearchService, request: BlockRequest) -> Hits[Scene
         return []
     view = search.store.view(head, request.viewer, request.at)
     index = await (view.as_of(number) if number < head.state.documents else view.current())
+    telling = await _with_own_lines(search, request, view, index)
     selection = SceneSelection(search.store.db, head.profile, number, view, request.scope.where)
-    wanted: Hits[SceneRevision] = [(r, 0) for r in index.personas if "persona" in request.layers]
+    wanted: Hits[SceneRevision] = [(r, 0) for r in index.personas if "persona" in telling]
     more: Hits[SceneRevision] = []
-    if "scenes" in request.layers and await _has_own_lines(search, request, view, index):
+    if "scenes" in telling:
         ranked = await search.scenes(head, view, index, request.question.query)
         hits = _shares(await selection.hits(ranked))
         count = _count(request, SCENES, CHARS_PER_SCENE)
@@ -91,31 +94,42 @@ async def _documents(search: SearchService, request: BlockRequest) -> Hits[Scene
         else:  # what runs wrote is mostly found as atoms too, and must not crowd these out
             wanted += [hit for hit in hits[count:] if hit[0].by_person][:count]
     found: Hits[Scene] = []
-    while True:
+    while wanted or more:
         scenes = await selection.scenes([revision for revision, _ in wanted])
         found += zip(scenes, (share for _, share in wanted), strict=True)
         wanted, more = more[:BATCH_SIZE], more[BATCH_SIZE:]
         chars = (len(block.text) + 1 for scene, _ in found for block in scene.blocks)
-        if not wanted or sum(chars) + 30 * len(found) >= 2 * request.budget_chars:
-            return found
+        if wanted and sum(chars) + 30 * len(found) >= 2 * request.budget_chars:
+            break
+    return found
+
+
+async def _with_own_lines(
+    search: SearchService, request: BlockRequest, view: SceneView, index: SceneIndex
+) -> Collection[Part]:
+    """The wanted layers whose documents say more than atoms do. The built-in extractor's do not."""
+    store, key = search.store, request.key("with own lines", request.viewer)
+    if "atoms" not in request.layers:
+        return request.layers
+    known: tuple[ref[SceneIndex], set[Part]] | None = store.cache.get(key)
+    if not known or known[0]() is not index:
+        layers = set[Part]()
+        if await _has_own_lines(store, request, view, index.personas):
+            layers.add("persona")
+        if await _has_own_lines(store, request, view, index.scenes):
+            layers.add("scenes")
+        store.cache.put(key, known := (ref(index), layers), 0)
+    return known[1].intersection(request.layers)
 
 
 async def _has_own_lines(
-    search: SearchService, request: BlockRequest, view: SceneView, index: SceneIndex
+    store: Store, request: BlockRequest, view: SceneView, revisions: Sequence[SceneRevision]
 ) -> bool:
-    """Whether any scene says more than atoms do. Those of the built-in extractor do not."""
-    store, key = search.store, request.key("has own lines", request.viewer)
-    if "atoms" not in request.layers:
-        return True
-    known: tuple[ref[SceneIndex], bool] | None = store.cache.get(key)
-    if not known or known[0]() is not index:
-        has_any, left = False, index.scenes
-        while left and not has_any:
-            scenes, left = await view.scenes(left[:BATCH_SIZE]), left[BATCH_SIZE:]
-            for scene in scenes:
-                has_any = has_any or bool((await outline_of(store, request, scene)).offered)
-        store.cache.put(key, known := (ref(index), has_any), 0)
-    return known[1]
+    for first in range(0, len(revisions), BATCH_SIZE):
+        for scene in await view.scenes(revisions[first : first + BATCH_SIZE]):
+            if (await outline_of(store, request, scene)).offered:
+                return True
+    return False
 
 
 async def _atoms(search: SearchService, request: BlockRequest, found: Found) -> None:

@@ -8,6 +8,7 @@ block are its own, and only a quote's first line starts with "- ", so no text ca
 import re
 from collections.abc import Mapping, Sequence
 from datetime import date
+from functools import lru_cache
 
 from memory_es.search.block.references import (
     UNNAMED,
@@ -62,10 +63,15 @@ def frame_chars(tag: str) -> int:
     return sum(len(text) for _, text in _element(tag, 0, []))
 
 
+@lru_cache(maxsize=4096)
+def _day(ordinal: int) -> str:
+    return date.fromordinal(ordinal).isoformat()
+
+
 def label(day: int, last_day: int, by_assistant: bool, speaker: str) -> str:
-    words = [date.fromordinal(day).isoformat()]
+    words = [_day(day)]
     if last_day:
-        words += ["until", date.fromordinal(last_day).isoformat()]
+        words += ["until", _day(last_day)]
     if by_assistant:
         words.append("assistant")
     if speaker:

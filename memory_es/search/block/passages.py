@@ -54,13 +54,14 @@ def describe(text: str, span: Span, chars: int, *, is_code: bool = False) -> Pas
         is_code=is_code,
     )
     if not is_code:
-        passage.asks = text.endswith(("?", "？", "؟")) or bool(cues.ASKS.match(text))
-        passage.prefers = bool(cues.PREFERS.search(f" {wording}"))
-        passage.proposes = bool(cues.PROPOSES.search(f" {wording}"))
+        spaced = cues.spaced(wording)
+        passage.asks = text.endswith(cues.QUESTION_MARKS) or bool(cues.ASKS.match(text))
         passage.introduces = text.endswith((":", "："))
-        passage.tells_a_change = bool(cues.CHANGES.search(wording))
         passage.has_figure = bool(_DIGIT.search(text))
-        passage.is_own = bool(cues.OWN.search(f" {wording}"))
+        passage.prefers = bool(cues.PREFERS.search(spaced))
+        passage.proposes = bool(cues.PROPOSES.search(spaced))
+        passage.tells_a_change = bool(cues.CHANGES.search(spaced))
+        passage.is_own = bool(cues.OWN.search(spaced))
     return passage
 
 

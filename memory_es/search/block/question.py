@@ -11,12 +11,15 @@ SHORT_WORDS = 8
 class Question:
     def __init__(self, query: ParsedQuery) -> None:
         self.query, text = query, query.text
-        self.is_about_assistant = bool(cues.ABOUT_ASSISTANT.search(text))
-        self.is_question = bool(cues.QUESTION.search(text))
+        spaced = cues.spaced(text)
+        self.is_about_assistant = bool(cues.ABOUT_ASSISTANT.search(spaced))
+        ends_so = text.rstrip().endswith(cues.QUESTION_MARKS)
+        self.is_question = ends_so or bool(cues.ASKS_FIRST.match(text))
         self.is_about_the_past = bool(
-            cues.ABOUT_THE_PAST.search(text) or (self.is_question and cues.PAST_TENSE.search(text))
+            cues.ABOUT_THE_PAST.search(spaced)
+            or (self.is_question and cues.PAST_TENSE.search(spaced))
         )
-        self.wants_a_figure = bool(cues.WANTS_A_FIGURE.search(text))
+        self.wants_a_figure = bool(cues.WANTS_A_FIGURE.search(spaced))
         # It wants a fact, and no advice.
         self.looks_up = self.wants_a_figure or bool(cues.LOOKS_UP.match(text))
         self.words = sum(not term.form_of for term in query.terms)

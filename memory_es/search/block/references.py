@@ -103,7 +103,8 @@ class MemoryBlock(Struct, frozen=True, array_like=True):
         return ids.union(self.cut_texts) - {0}
 
     def pack(self) -> bytes:
-        return zlib.compress(msgpack.encode(self))
+        packer = zlib.compressobj(wbits=10, memLevel=3)  # larger tables take longer to clear
+        return packer.compress(msgpack.encode(self)) + packer.flush()
 
     @classmethod
     def unpack(cls, packed: bytes) -> Self:

@@ -39,7 +39,7 @@ def date_rivals(question: Question, candidates: Sequence[Candidate]) -> None:
 
 def _replaces(question: Question, later: Candidate, older: Candidate) -> bool:
     new, old = text_of(later).lower(), text_of(older).lower()
-    if later.passage.asks or not cues.CHANGES.search(new) or cues.ADDS.search(new):
+    if later.passage.asks or not cues.CHANGES.search(cues.spaced(new)) or cues.ADDS.search(new):
         return False
     in_new, in_old = later.matched(question.terms), older.matched(question.terms)
     if either := cues.EITHER.search(question.query.text):
@@ -64,7 +64,7 @@ def _are_on_one_matter(question: Question, new: str, old: str) -> bool:
 def _qualifiers(question: Question, text: str) -> set[str]:
     """The terms that open a clause up to the question's, and those after "for", "of" and so on."""
     found = set[str]()
-    for clause in cues.CHANGES.sub(",", cues.FIGURE.sub(",", text)).split(","):
+    for clause in cues.CHANGES.sub(",", cues.FIGURE.sub(",", f" {text}")).split(","):
         terms = [term.text for term in query_terms(clause) if len(term.text) > 2]
         asked = [n for n, term in enumerate(terms) if term in question.terms]
         found.update(terms[: asked[0]] if asked else ())

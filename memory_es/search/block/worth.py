@@ -35,7 +35,8 @@ OF_SENTENCE = 0.6  # for a term in the clause before or after
 OF_NEIGHBOUR = 0.6  # the least for a passage, as a share of the one before or after it
 
 MIN_TERMS = 3  # of a passage that holds none of the question's
-CHARS_PER_CANDIDATE = 40  # of the budget; the rest have no chance
+CANDIDATES, CHARS_PER_CANDIDATE = 30, 80  # one more for so much budget; the rest have no chance
+SIEVE_SIZE = 1024
 
 _OF_OFFERS = ("base", "weight", "claim", "least", "is_second_hand", "is_quote")
 _values_of = attrgetter(*_OF_OFFERS)
@@ -87,11 +88,15 @@ class _Matches:
         self._following = np.full(len(terms), -1)
         self._following[in_order[:-1]] = in_order[1:]
 
-        order = hashes.argsort()
-        columns = order.take(hashes.take(order).searchsorted(passages.terms), mode="clip")
-        self._at = (hashes.take(columns) == passages.terms).nonzero()[0]
+        sieve, order = np.zeros(SIEVE_SIZE, np.bool_), hashes.argsort()
+        sieve[hashes % SIEVE_SIZE] = True  # it spares most terms the binary search
+        at = sieve.take(passages.terms & (SIEVE_SIZE - 1)).nonzero()[0]
+        sieved = passages.terms.take(at)
+        columns = order.take(hashes.take(order).searchsorted(sieved), mode="clip")
+        is_equal = hashes.take(columns) == sieved
+        self._at, self._columns = at[is_equal], columns[is_equal]
         ends = passages["terms"].astype(np.intp).cumsum()
-        self._rows, self._columns = ends.searchsorted(self._at, "right"), columns.take(self._at)
+        self._rows = ends.searchsorted(self._at, "right")
         self.held = np.zeros((len(ends), len(terms)), np.float32)  # under 1 if in a heading
         for start, offer in zip(passages.starts.tolist(), passages.offers, strict=True):
             for term in offer.borrowed:
@@ -126,7 +131,7 @@ def appraise(
 
     order = (-worth).argsort(kind="stable")
     is_kept = passages["claim"].take(order) > 0
-    is_kept[: max(budget_chars, 2000) // CHARS_PER_CANDIDATE] = True
+    is_kept[: CANDIDATES + budget_chars // CHARS_PER_CANDIDATE] = True
     rows = order[is_kept & (is_open.take(order) > 0)]
     candidates = [
         Candidate(

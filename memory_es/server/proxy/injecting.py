@@ -264,7 +264,7 @@ class Injector:
             head, self._settings.budget_chars, layers=("persona", "scenes"), hottest=True
         )
         texts = await self._texts(head, recalled.block.text_ids)
-        return self._added(head, recalled.block, texts) if recalled.text else None
+        return self._added(head, recalled.block, texts) if recalled.texts else None
 
     async def _is_outdated(self, head: Head, opening: Added) -> bool:
         as_of, db = opening.record.as_of, self._store.db

@@ -2,12 +2,16 @@
 
 import re
 from collections.abc import Mapping
+from datetime import datetime
 from functools import cache
-from typing import Literal, NamedTuple
+from typing import Literal, NamedTuple, cast
 
 from msgspec import Struct
 
+from memory_es.domain.events import Audience, Role
+from memory_es.domain.messages import Message
 from memory_es.domain.text import one_line
+from memory_es.domain.times import EPOCH, MICROSECOND
 from memory_es.store.log.heads import Head
 from memory_es.store.postgres.database import Reader
 from memory_es.store.postgres.statements import Statements
@@ -43,6 +47,26 @@ class IndexChange(Struct, gc=False):
     kind_id: int = 0  # the text id of an atom's background
     start: int = -(2**62)  # when an atom holds, in microseconds too
     end: int = 2**62
+    recorded_at: datetime = EPOCH  # these three only complete a message
+    utc_offset: int | None = None
+    audience: Audience | None = None
+
+    def as_message(self, user: str) -> Message:
+        return Message(
+            id=self.id,
+            user=user,
+            session=self.group,
+            task=self.task,
+            role=cast(Role, self.kind),
+            content=self.text or "",
+            said_at=EPOCH + self.microseconds * MICROSECOND,
+            recorded_at=self.recorded_at,
+            text_id=self.text_id,
+            utc_offset=self.utc_offset,
+            audience=self.audience,
+            metadata=self.metadata or "",
+            metadata_id=self.metadata_id or 0,
+        )
 
 
 class IndexPosition(NamedTuple):
@@ -88,4 +112,5 @@ def _statement(shapes: tuple[tuple[str, bool], ...], page: int) -> str:
         names = {"n": str(n), "table": table, "whose": whose, "page": str(page)}
         parts.append(sql("changes", labels=labels, **names))
     # psycopg parses a statement of more than 4 kB anew for every call.
-    return one_line(re.sub("--.*", "", f"{' UNION ALL '.join(parts)} ORDER BY 2, 5"))
+    whole = one_line(re.sub("--.*", "", f"{' UNION ALL '.join(parts)} ORDER BY 2, 5"))
+    return re.sub(" ?([,=]) ", r"\1", whole)

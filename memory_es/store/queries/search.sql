@@ -21,7 +21,8 @@ FROM (
     ORDER BY number FETCH FIRST {page} ROWS WITH TIES
 ) c
 UNION ALL
-SELECT {n}, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL
+SELECT {n}, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL,
+       NULL, NULL, NULL
 WHERE %(seen{n})s::bigint > 0 AND NOT EXISTS (
     SELECT FROM log.events
     WHERE profile_id = %(profile)s AND number = %(seen{n})s AND hash = %(hash{n})s
@@ -29,7 +30,7 @@ WHERE %(seen{n})s::bigint > 0 AND NOT EXISTS (
 
 -- name: message_labels
 (extract(epoch FROM c.said_at) * 1000000)::bigint, c.session_id, c.task_id, c.role, '',
-0::bigint, 0::bigint, 0::bigint;
+0::bigint, 0::bigint, 0::bigint, c.recorded_at, c.utc_offset, c.audience;
 
 -- name: atom_labels
 (extract(epoch FROM c.updated_at) * 1000000)::bigint, c.type, c.task_id,
@@ -37,4 +38,5 @@ coalesce((SELECT body FROM log.texts WHERE profile_id = %(profile)s AND id = c.b
     COLLATE "C",
 c.user_id, coalesce(c.background, 0),
 (extract(epoch FROM coalesce(c.valid_from, least(c.said_at, c.created_at))) * 1000000)::bigint,
-coalesce(extract(epoch FROM c.valid_until) * 1000000, 1e18)::bigint;
+coalesce(extract(epoch FROM c.valid_until) * 1000000, 1e18)::bigint,
+NULL::timestamptz, c.utc_offset, NULL;
