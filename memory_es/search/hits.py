@@ -128,8 +128,10 @@ async def similar_to_each(
     from memory_es.search.ranking import rank
 
     queries, ranked, pacer = dict[str, ParsedQuery](), [], Pacer()
+    loaded = await indexes.of(head, atom_sources(user))
+    languages = set[str]().union(*(each.index.languages for each in loaded if each.index))
     for text in dict.fromkeys(each.text for each in asked):
-        queries[text] = ParsedQuery(text)
+        queries[text] = ParsedQuery(text, languages=languages)
         if pacer.is_due:
             await pacer.pause()
     search = Search(indexes, head, user, SearchScope(head.number, where=where))

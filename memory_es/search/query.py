@@ -1,6 +1,7 @@
 """A search's input: the parsed query, and the filters that limit its scope."""
 
 import re
+from collections.abc import Set
 from datetime import datetime
 from functools import cached_property
 
@@ -19,15 +20,17 @@ _LONE_CODE = re.compile(r"(?=.*?[\d_])[!-~]+")
 class ParsedQuery:
     """A query's terms, dates and vector, computed once and used for every layer."""
 
-    def __init__(self, text: str, now: datetime | None = None) -> None:
+    def __init__(
+        self, text: str, now: datetime | None = None, languages: Set[str] = frozenset()
+    ) -> None:
         """`now` is the time on the speaker's clock, which gives "yesterday" its meaning."""
         self.text = text
-        self.terms = query_terms(text)
+        self.terms = query_terms(text, languages)
         self._today = now and now.date()
         # The start and end of each period whose conversations it asks about.
         self.times_asked: list[tuple[datetime, datetime]] = []
         self.vector: bytes | None = None  # None until it is embedded; b"" if that failed
-        self._languages = set[str]()
+        self._languages = set(languages)
 
     @cached_property
     def periods(self) -> list[Period]:

@@ -33,7 +33,7 @@ _TOKEN = re.compile(
 )
 _CHANNEL = re.compile(r"#[\w-]++")
 _POSSESSIVE = re.compile(r"'s\b(?<!\bit's)(?<!\bthat's)(?<!\blet's)")
-_CONTRACTED_ARE = re.compile(r"(?i)(?<=\bwe)'re\b")
+_CONTRACTED_ARE = re.compile(r"'(?<=\b[Ww][Ee]')[Rr][Ee]\b")
 _STEMMED = ("values", "topics", "contrasts")
 
 
@@ -66,13 +66,13 @@ class Lexicon:
         self._stemmer = Stemmer(data.get("stemmer", "english"), 0)  # a cache would keep user text
         self.exact: dict[tuple[str, ...], Entry] = {}
         self.by_stem: dict[tuple[str, ...], Entry] = {}
-        self.longest: dict[str, int] = {}  # the longest phrase that starts with a token or stem
+        self.longest: dict[tuple[str, ...], int] = {}  # of the phrases, by their first two words
         self.other_words: dict[str, str] = {}  # for a topic, a kind of value or a synonym
         self._add_lists(names)
         self._add_lists(data)
         for group in map(phrases, data.get("synonyms", ())):
             for entry in self._entries(", ".join(group), self.by_stem):
-                entry.synonym = self.join(self.stems(self.tokens(group[0])))
+                entry.synonym = self.join(self.stems(self.folded(self.tokens(group[0]))))
                 self.other_words[f"={entry.synonym}"] = " ".join(group)
         self._share_among_synonyms()
 
@@ -88,8 +88,8 @@ class Lexicon:
     def folded(self, tokens: list[str]) -> list[str]:
         return fold(" ".join(tokens)).split()
 
-    def stems(self, tokens: list[str]) -> list[str]:
-        stems: list[str] = self._stemmer.stemWords(self.folded(tokens))
+    def stems(self, folded: list[str]) -> list[str]:
+        stems: list[str] = self._stemmer.stemWords(folded)
         return stems
 
     def join(self, tokens: list[str]) -> str:
@@ -118,9 +118,9 @@ class Lexicon:
                     setattr(entry, table.removesuffix("s"), number)
 
     def _entries(self, listed: str, table: dict[tuple[str, ...], Entry]) -> Iterator[Entry]:
-        for tokens in map(self.tokens, phrases(listed)):
-            key = tuple(self.folded(tokens) if table is self.exact else self.stems(tokens))
-            self.longest[key[0]] = max(self.longest.get(key[0], 0), len(key))
+        for tokens in map(self.folded, map(self.tokens, phrases(listed))):
+            key = tuple(tokens if table is self.exact else self.stems(tokens))
+            self.longest[key[:2]] = max(self.longest.get(key[:2], 0), len(key))
             yield table.setdefault(key, Entry())
 
     def _share_among_synonyms(self) -> None:

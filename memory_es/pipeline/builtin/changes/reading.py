@@ -67,7 +67,7 @@ def read(text: str, like: str = "") -> Reading:
     reading.marks = {mark for word in words for mark in word.marks}
     if "change" in reading.marks and not any(map(_is_change, words, [None, *words])):
         reading.marks.remove("change")
-    if any(word.written == "?" for word in words):
+    if "?" in [word.written for word in words]:
         reading.marks.add("question")
     if code == "en" and any(map(_is_past_tense, words, [None, *words])):
         reading.marks.add("past")
@@ -163,6 +163,8 @@ def _reach(words: list[Word], marks: set[str]) -> tuple[set[int], set[int]]:
     """The positions of the words that are said to hold no longer, and of those that are denied."""
     retired, denied, start = set[int](), set[int](), 0
     is_change = bool(marks & {"change", "handover"})
+    if not marks & {"drop", "dropped", "negation", "source"}:
+        return retired, denied
     undone = {  # "I won't quit" neither denies nor retires anything
         at + step
         for at, (word, following) in enumerate(pairwise(words))

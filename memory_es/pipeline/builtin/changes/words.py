@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 from memory_es.pipeline.builtin.changes.lexicon import UNSPACED, Entry, Lexicon, vocabulary
 
@@ -31,21 +31,21 @@ class Word:
     text: str  # its stem, or a value in a standard spelling
     written: str
     entry: Entry  # by its exact form
-    sense: Entry = field(default_factory=lambda: _NOTHING)  # by its stem
+    marks: set[str]  # the entry's, which are asked for too often to be a property
+    sense: Entry  # by its stem
     weight: float = 0  # how much it says about the matter
     kind: str = ""  # the type of a number, day or code
     number: float = 0
     unit: str = ""
     is_name: bool = False
 
-    @property
-    def marks(self) -> set[str]:
-        return self.entry.marks
+    def become(self, entry: Entry) -> None:
+        self.entry, self.marks = entry, entry.marks
 
 
 def words_in(text: str, lexicon: Lexicon) -> list[Word]:
     written = lexicon.tokens(text[:MAX_CHARS])
-    tokens, stems = lexicon.folded(written), lexicon.stems(written)
+    stems = lexicon.stems(tokens := lexicon.folded(written))
     words: list[Word] = []
     run, at = "", 0  # `run` is unlisted text of a script without spaces
     while at < len(tokens):
@@ -63,7 +63,7 @@ def words_in(text: str, lexicon: Lexicon) -> list[Word]:
             words += _grams(run, lexicon.gram or 2)
             run = ""
         stem = sense.synonym or lexicon.join(stems[at : at + size])
-        word = Word(stem, lexicon.join(written[at : at + size]), entry, sense)
+        word = Word(stem, lexicon.join(written[at : at + size]), entry, entry.marks, sense)
         _classify(word, tokens[at], lexicon, is_first=not words or words[-1].written in ".!?")
         if not (words and _absorbs(words[-1], word)):
             words.append(word)
@@ -74,7 +74,8 @@ def words_in(text: str, lexicon: Lexicon) -> list[Word]:
 def _longest(
     tokens: list[str], stems: list[str], at: int, lexicon: Lexicon
 ) -> tuple[int, Entry, Entry]:
-    most = max(lexicon.longest.get(tokens[at], 0), lexicon.longest.get(stems[at], 0))
+    pairs = tuple(tokens[at : at + 2]), tuple(stems[at : at + 2])
+    most = max(lexicon.longest.get(pairs[0], 1), lexicon.longest.get(pairs[1], 1))
     for size in range(min(most, len(tokens) - at), 0, -1):
         entry = lexicon.exact.get(tuple(tokens[at : at + size]), _NOTHING)
         sense = lexicon.by_stem.get(tuple(stems[at : at + size]), _NOTHING)
@@ -89,7 +90,14 @@ def _longest(
 def _grams(run: str, size: int) -> Iterator[Word]:
     for at in range(max(len(run) - size + 1, bool(run))):
         gram = run[at : at + size]
-        yield Word(gram, gram, _NOTHING, weight=0.9 if len(run) == size else 1.3 / size)
+        yield Word(
+            gram,
+            gram,
+            _NOTHING,
+            _NOTHING.marks,
+            _NOTHING,
+            weight=0.9 if len(run) == size else 1.3 / size,
+        )
 
 
 def _classify(word: Word, token: str, lexicon: Lexicon, is_first: bool) -> None:
@@ -103,10 +111,14 @@ def _classify(word: Word, token: str, lexicon: Lexicon, is_first: bool) -> None:
     elif token[0].isdecimal() and (found := _NUMBER_KINDS.fullmatch(token)):
         word.kind, word.text = found.lastgroup or "", token.replace(",", "").lstrip("0") or "0"
         word.number = int(token) if token.isdecimal() and len(token) < 9 else 0
-    elif entry is word.sense is _NOTHING and (found := _CODE_KINDS.fullmatch(token)):
+    elif (
+        entry is word.sense is _NOTHING
+        and not token.isalpha()
+        and (found := _CODE_KINDS.fullmatch(token))
+    ):
         word.kind, word.text, word.weight = found.lastgroup or "", token, 1.0
     elif not token[0].isalnum():
-        word.entry = entry if entry.unit else _PAUSE
+        word.become(entry if entry.unit else _PAUSE)
     elif (
         (entry.marks & _WITHOUT_MEANING and not word.sense.contrasts & {"person"})
         or entry.period
@@ -127,7 +139,8 @@ def _absorbs(last: Word, word: Word) -> bool:
     """Join a number and its unit. A sign or "at" before it types it too."""
     if word.kind == "number" and last.entry.unit == "money" and not last.kind:
         word.kind = "money"
-        last.entry, last.weight = _NOTHING, 0
+        last.become(_NOTHING)
+        last.weight = 0
     elif word.kind == "number" and "at" in last.marks and 0 < word.number <= 24:
         word.unit = "clock"
     elif word.kind == "month" and last.kind == "number":
