@@ -101,6 +101,13 @@ def citus():
         yield citus
 
 
+@pytest.fixture
+def cluster_of_shards(citus):
+    if citus is None:
+        pytest.skip("TEST_DATABASE_URL is not a Citus coordinator")
+    return citus
+
+
 @pytest.fixture(scope="session")
 def databases(request, citus):
     if citus:

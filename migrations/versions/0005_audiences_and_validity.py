@@ -41,14 +41,18 @@ TEAMS = """
     ) known
     GROUP BY profile_id
 """
+# Citus refuses `jsonb_build_object` of a column in SET itself.
 STATES = """
     UPDATE derived.profiles p
-    SET state = p.state - 'scenes' - 'new_facts' || jsonb_strip_nulls(jsonb_build_object(
-        'atoms',
-        (SELECT max(since) FROM derived.atoms a WHERE a.profile_id = p.profile_id),
-        'revised',
-        (SELECT max(since) FROM derived.atoms a WHERE a.profile_id = p.profile_id AND a.version > 0)
-    ))
+    SET state = p.state - 'scenes' - 'new_facts' || added.state
+    FROM (
+        SELECT profile_id, jsonb_strip_nulls(jsonb_build_object(
+            'atoms', max(a.since), 'revised', max(a.since) FILTER (WHERE a.version > 0)
+        )) AS state
+        FROM derived.profiles LEFT JOIN derived.atoms a USING (profile_id)
+        GROUP BY profile_id
+    ) added
+    WHERE added.profile_id = p.profile_id
 """
 
 

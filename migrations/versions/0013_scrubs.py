@@ -6,6 +6,9 @@ The table starts empty, so the erasures of earlier releases are scrubbed too.
 import sqlalchemy as sa
 from alembic import op
 
+from memory_es.domain.errors import SetupError
+from memory_es.store.postgres import citus
+
 revision = "0013"
 down_revision = "0012"
 
@@ -19,5 +22,20 @@ def upgrade() -> None:
         schema="work",
     )
     # Statistics would keep samples of them past an erasure. With its salt, a text can be guessed.
-    op.execute("ALTER TABLE work.vectors ALTER vector SET STATISTICS 0")
-    op.execute("ALTER TABLE log.texts ALTER salt SET STATISTICS 0")
+    _no_statistics("work.vectors", "vector")
+    _no_statistics("log.texts", "salt")
+
+
+def _no_statistics(table: str, column: str) -> None:
+    """Citus refuses to pass this on, so each shard is altered through a connection of its own.
+
+    That would wait for a lock that this transaction held; no earlier step takes one on them.
+    """
+    db = op.get_bind().connection.driver_connection
+    alter = f"ALTER TABLE %s ALTER {column} SET STATISTICS 0"
+    with citus.coordinator_only(db):
+        db.execute(alter % table)
+    if citus.is_distributed(db):
+        failures = "SELECT result FROM run_command_on_placements(%s, %s) WHERE NOT success"
+        if failure := db.execute(failures, [table, alter]).fetchone():
+            raise SetupError(f"cannot alter a shard of {table}: {failure[0]}")

@@ -20,13 +20,6 @@ from tests.store.test_group_commit import ORIGIN, adding, team
 from tests.support.memory import open_memory
 
 
-@pytest.fixture
-def cluster_of_shards(citus):
-    if citus is None:
-        pytest.skip("TEST_DATABASE_URL is not a Citus coordinator")
-    return citus
-
-
 def test_a_marked_line_goes_to_one_kind_of_database(tmp_path):
     lines = ("-- name: a", "SELECT {x}", "+ 2  -- only on Citus", "+ 3  -- not on Citus", "+ 4;")
     (tmp_path / "module.sql").write_text("\n".join(lines))

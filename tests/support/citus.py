@@ -6,7 +6,7 @@ from contextlib import ExitStack, contextmanager
 import psycopg
 from psycopg.conninfo import make_conninfo
 
-from memory_es.store.postgres import migrate
+from memory_es.store.postgres import migrate, views
 
 SHARDS = 4  # of each table; the default of 32 only makes every test slower
 UNFIT = {
@@ -15,6 +15,12 @@ UNFIT = {
     "test_a_commit_of_unknown_outcome_is_reported_and_not_repeated": "tables take no triggers",
     "test_a_users_turn_reads_no_rows_of_the_others": "generic plans cannot be forced",
 }
+
+SHARDED_TABLES = """
+    SELECT c.oid::regclass::text FROM pg_class c JOIN pg_attribute ON attrelid = c.oid
+    WHERE relkind = 'r' AND attname = 'profile_id' AND c.oid <> 'work.feed'::regclass
+    ORDER BY 1
+"""
 
 
 class Citus:
@@ -52,6 +58,16 @@ class Citus:
             self.everywhere(f"DROP DATABASE {name}")
 
     @contextmanager
+    def turn(self):
+        """Adding a node alters the superuser's role there, and all databases share that role.
+
+        Two test processes that did so at once would get "tuple concurrently updated".
+        """
+        with self.connect() as db:
+            db.execute("SELECT pg_advisory_lock(hashtext('adding nodes'))")
+            yield
+
+    @contextmanager
     def empty(self):
         """The name of a database that has the extension and the workers, and no tables."""
         with self.copy_of("template0") as name, self.connect(dbname=name) as db:
@@ -59,15 +75,25 @@ class Citus:
             steps = ("CREATE EXTENSION citus", f"INSERT INTO pg_dist_authinfo VALUES ({login})")
             self.everywhere(*steps, dbname=name)
             db.execute(f"ALTER DATABASE {name} SET citus.shard_count = {SHARDS}")
-            # Adding a node alters the superuser's role there, and all databases share that role.
-            # Two test processes that did so at once would get "tuple concurrently updated".
-            with self.connect() as turn:
-                turn.execute("SELECT pg_advisory_lock(hashtext('adding nodes'))")
+            with self.turn():
                 db.execute("SELECT citus_set_coordinator_host(%s, %s::int)", self.nodes[0])
                 for node in self.nodes[1:]:
                     db.execute("SELECT citus_add_node(%s, %s::int)", node)
             db.close()
             yield name
+
+
+def shard_as_released(url):
+    """Like 0.1's `migrate --distribute`, which also copied the reporting views to the workers."""
+    with psycopg.connect(url, autocommit=True) as db:
+        db.execute(f"SET citus.shard_count = {SHARDS}")
+        db.execute("SET citus.multi_shard_modify_mode = 'sequential'")
+        names = db.execute(
+            "SELECT 'reporting.' || viewname FROM pg_views WHERE schemaname = 'reporting'"
+        )
+        views._run_generated(db, "placeholders", views=[name for (name,) in names])
+        tables = db.execute(SHARDED_TABLES).fetchall()
+        db.cursor().executemany("SELECT create_distributed_table(%s, 'profile_id')", tables)
 
 
 @contextmanager

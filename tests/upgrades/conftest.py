@@ -8,6 +8,7 @@ import pytest
 from memory_es.store.postgres import migrate
 from memory_es.store.postgres.database import Database
 from memory_es.transfer.archive.loading import load_archive
+from tests.support.citus import shard_as_released
 from tests.support.memory import Memory
 from tests.transfer.exports.copies import opened
 from tests.upgrades.frozen import NAMES, FrozenRelease
@@ -36,9 +37,9 @@ def release(request):
 @pytest.fixture
 def released_data_dir(release, database_url, citus, tmp_path):
     """The data directory, and the test's database, as the release left them."""
-    if citus:
-        pytest.skip("the dump is of a database that is not sharded")
     release.restore_database(database_url)
+    if citus:
+        shard_as_released(database_url)
     release.restore_data_dir(tmp_path / "data")
     return tmp_path / "data"
 

@@ -6,6 +6,8 @@ from pathlib import Path
 
 import psycopg
 
+from memory_es.store.postgres import citus
+
 FOLDER = Path(__file__).with_name("releases")
 NAMES = sorted(path.name for path in FOLDER.glob("format-*"))
 
@@ -27,7 +29,8 @@ class FrozenRelease:
         with psycopg.connect(url) as db:
             db.execute("DROP SCHEMA log, derived, work, private, scoping, reporting CASCADE")
             db.execute("DROP TABLE alembic_version")
-            db.execute(self.read("database.sql"))
+            with citus.coordinator_only(db):
+                db.execute(self.read("database.sql"))
 
     def restore_data_dir(self, folder):
         folder.mkdir(mode=0o700)

@@ -120,6 +120,19 @@ async def test_impact_counts_all_of_the_releases_pins_and_so_does_its_view(upgra
     assert memory.sql(query, memory.profile.id, line["line_id"]) == [(before + 1001,)]
 
 
+def test_upgraded_shards_sample_no_salt_and_a_worker_can_join(
+    cluster_of_shards, released_data_dir, database_url, superuser
+):
+    migrate.prepare(database_url)
+    target = """
+        SELECT attstattarget FROM pg_attribute WHERE attrelid = '%s'::regclass AND attname = 'salt'
+    """
+    query = "SELECT DISTINCT result FROM run_command_on_placements('log.texts', %s)"
+    assert superuser.execute(query, [target]).fetchall() == [("0",)]
+    with cluster_of_shards.turn():
+        superuser.execute("SELECT citus_activate_node(%s, %s::int)", cluster_of_shards.nodes[1])
+
+
 async def test_the_releases_pins_stay_listed(upgraded):
     forwarded = json.loads(upgraded.release.pins["bob"]["forwarded"])["messages"][0]["content"]
     auditor = upgraded.caller("audit", **sample.TEAM)

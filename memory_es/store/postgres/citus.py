@@ -71,6 +71,8 @@ def distribute(db: psycopg.Connection) -> None:
         db.execute(sql("visible_profiles"))
         for view in views:
             _query_per_profile(db, *view)
+    for copied in db.execute(sql("copied_views")).fetchall():
+        db.execute(sql("stop_copying"), copied)
     db.execute(sql("replica_identity"))
     for name in new:
         colocate_with = "none" if name == ANCHOR_TABLE else ANCHOR_TABLE

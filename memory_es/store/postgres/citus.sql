@@ -60,6 +60,21 @@ CREATE OR REPLACE VIEW reporting.{view} WITH (security_barrier) AS
 SELECT {columns} FROM scoping.visible_profiles() p, scoping.{function}(p.profile_id) own
 WHERE 'scoping.logins'::regclass IS NOT NULL;
 
+-- name: copied_views
+-- Release 0.1 let Citus copy our views, and users' views on them. A new worker would refuse them now.
+WITH RECURSIVE local (oid) AS (
+    SELECT 'scoping.logins'::regclass::oid
+    UNION
+    SELECT r.ev_class FROM local
+    JOIN pg_depend d ON d.refclassid = 'pg_class'::regclass AND d.refobjid = local.oid
+    JOIN pg_rewrite r ON d.classid = 'pg_rewrite'::regclass AND d.objid = r.oid
+)
+SELECT classid, objid FROM pg_dist_object JOIN pg_class c ON c.oid = objid
+WHERE classid = 'pg_class'::regclass AND c.relkind = 'v' AND objid IN (TABLE local);
+
+-- name: stop_copying
+SELECT citus_unmark_object_distributed(%s, %s, 0, checkobjectexistence => false);
+
 -- name: may_keep_passwords
 SELECT true WHERE has_table_privilege('pg_dist_authinfo', 'INSERT');
 
