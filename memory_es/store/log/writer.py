@@ -18,6 +18,7 @@ import logging
 import math
 from collections import defaultdict
 from collections.abc import Awaitable, Callable
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime
 from time import perf_counter
@@ -41,6 +42,7 @@ from memory_es.store.log.transaction import (
     ShareExceeded,
     Transaction,
 )
+from memory_es.store.postgres import silence
 from memory_es.store.postgres.database import Connection, Database, Reader
 from memory_es.store.tasks import Tasks
 
@@ -213,6 +215,10 @@ class Writer:
         try:
             async with self._db.connect() as connection:
                 outcomes = await self._transact(connection, batch, lock_timeout, share)
+        except psycopg.errors.LockNotAvailable:
+            with suppress(Unavailable, psycopg.Error):
+                await self._db.fetch(*silence.ending_silent_sessions())
+            raise
         except Unavailable as error:
             outcomes = [error for _ in batch]
         else:

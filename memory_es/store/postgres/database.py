@@ -15,7 +15,7 @@ from psycopg_pool import AsyncConnectionPool, PoolTimeout
 
 from memory_es.domain.errors import DatabaseUnavailable
 from memory_es.store import pacing
-from memory_es.store.postgres import outages
+from memory_es.store.postgres import outages, silence
 from memory_es.store.postgres.statements import SqlStatement
 
 Params = Mapping[str, Any]
@@ -27,7 +27,7 @@ WAIT_SECONDS = 2
 OUTAGE_WAIT_SECONDS = 0.05  # requests fail fast once a wait has timed out
 
 # Every statement here is a look-up by key. A plan made while a table was small would otherwise
-# go on scanning it. A stopped process must not keep its locks, nor a weaker default lose commits.
+# go on scanning it. A weaker default must not lose commits.
 # Compressing long texts with pglz would take most of the time of writing them.
 SESSION = """
     SET jit = off;
@@ -35,7 +35,6 @@ SESSION = """
     SET TimeZone = 'UTC';
     SET DateStyle = 'ISO';
     SET default_transaction_isolation = 'read committed';
-    SET idle_in_transaction_session_timeout = '20s';
     SELECT set_config(name, 'lz4', false) FROM pg_settings
     WHERE name = 'default_toast_compression' AND 'lz4' = ANY (enumvals);
     SELECT set_config('synchronous_commit', 'on', false)
@@ -257,5 +256,5 @@ _IN_TRANSACTION = (psycopg.pq.TransactionStatus.INTRANS, psycopg.pq.TransactionS
 async def _configure(connection: _PooledConnection) -> None:
     connection.adapters.register_loader("uuid", TextLoader)
     set_json_loads(msgspec.json.decode, connection)
-    await connection.execute(SESSION)
+    await connection.execute(f"{SESSION}; {silence.timeout_setting()}; {silence.tcp_settings()}")
     connection.is_citus = bool(await (await connection.execute(CITUS_SESSION)).fetchone())

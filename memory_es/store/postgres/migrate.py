@@ -12,7 +12,7 @@ from psycopg.conninfo import make_conninfo
 from psycopg.sql import SQL, Identifier, Literal
 
 from memory_es.domain.errors import TABLES_DROPPED, SetupError
-from memory_es.store.postgres import citus, views
+from memory_es.store.postgres import citus, silence, views
 from memory_es.store.postgres.statements import Statements
 
 sql = Statements(__file__)
@@ -71,6 +71,7 @@ def prepare(conninfo: str, server_role: str | None = None, *, distribute: bool =
                 "statements; use session mode, or connect directly"
             )
         try:
+            db.execute(silence.tcp_settings())
             db.execute(sql("lock"))
             login = _prepare(db, conninfo, server_role, distribute)
             is_distributed = citus.is_distributed(db)

@@ -16,7 +16,7 @@ import psycopg
 
 from memory_es.domain.errors import SetupError, Unavailable
 from memory_es.store import schema
-from memory_es.store.postgres import migrate, outages
+from memory_es.store.postgres import migrate, outages, silence
 from memory_es.store.postgres.embedded import EmbeddedPostgres
 from memory_es.store.postgres.statements import Statements, array
 from memory_es.store.scrubbing import due, rewrite, wal
@@ -82,7 +82,7 @@ async def _alone(conninfo: str) -> AsyncIterator[Session]:
     url = migrate.libpq_url(conninfo)
     try:
         async with await Session.connect(url, autocommit=True, prepare_threshold=None) as db:
-            await db.execute(sql("session"))
+            await db.execute(f"{sql('session')}; {silence.tcp_settings()}")
             if await fetch(db, migrate.sql("is_owner")) != [(True,)]:
                 raise SetupError(
                     "this login may not rewrite tables, so erased text stays in their pages and "
