@@ -22,7 +22,8 @@ MAX_ANSWER_BYTES_IN_ALL = 32 << 20
 MAX_WAITING_BODIES = 64  # the connection of each may have read 320 KiB of it
 SMALL_BYTES = 16 << 10
 SLICE_BYTES = 64 << 10
-READS_AT_ONCE = {"read": 8, "audit": 4, "console": 8, "stream": 1}  # the pool has 16 connections
+# The pool has 16 connections.
+READS_AT_ONCE = {"read": 8, "audit": 4, "admin": 2, "console": 8, "stream": 1}
 
 ANONYMOUS = ""
 TICKET = "memory_es.ticket"
@@ -80,8 +81,8 @@ class Ticket:
         if queue.locked() or not bodies.fits(owner, size):
             admission.waiting_bodies.take(owner, 1)
             try:
-                async with queue:
-                    await bodies.wait_until(owner, lambda: bodies.fits(owner, size))
+                async with bodies.patience(owner), queue:
+                    await bodies.wait_until(lambda: bodies.fits(owner, size))
             finally:
                 admission.waiting_bodies.add(owner, -1)
         self.hold_body(size)
@@ -99,9 +100,8 @@ class Ticket:
     async def make_room_for_answer(self) -> None:
         answers, owner = self._admission.answers, self.owner
         if answers.held(owner):
-            await answers.wait_until(
-                owner, lambda: answers.fits(owner, 0) or not answers.held(owner)
-            )
+            async with answers.patience(owner):
+                await answers.wait_until(lambda: answers.fits(owner, 0) or not answers.held(owner))
 
     def send(self, message: Message) -> Awaitable[None]:
         is_small = len(message.get("body", b"")) <= SMALL_BYTES

@@ -24,7 +24,7 @@ from memory_es.operations.framework.dispatch import (
 from memory_es.operations.framework.fields import ID_FIELDS
 from memory_es.operations.framework.services import Services
 from memory_es.operations.framework.table import OPERATIONS, Operation
-from memory_es.server.admission import READS_AT_ONCE, Ticket, ticket_of
+from memory_es.server.admission import Ticket, ticket_of
 from memory_es.server.bodies import STEP_BYTES, parse_object, parse_query, read_body
 
 _ID_HEADERS = {f"x-tdai-{name.replace('_', '-')}".encode(): name for name in ID_FIELDS}
@@ -87,7 +87,8 @@ class Api:
             del body
         call = await begin(self._services, operation, caller, payload)
         del payload  # its unknown fields may be large
-        if operation.permission not in READS_AT_ONCE or operation.for_prompt:
+        only_reads = operation.permission in ("read", "audit") or operation.name.endswith("/list")
+        if not only_reads or operation.for_prompt:
             return await encoded_answer(operation, call)
         if operation.cached and (kept := cached_answer(call)):
             await ticket.make_room_for_answer()

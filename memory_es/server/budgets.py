@@ -1,7 +1,9 @@
 """Sharing out what a process has little of, so that no key can take it all."""
 
 import asyncio
-from collections.abc import Callable, Hashable
+from collections.abc import AsyncIterator, Callable, Hashable
+from contextlib import asynccontextmanager
+from functools import lru_cache
 from weakref import WeakValueDictionary
 
 from memory_es.domain.errors import Refusal, TooManyRequests, Unavailable
@@ -37,12 +39,16 @@ class Budget:
             self._freed.set()
             self._freed = None
 
-    async def wait_until(self, owner: str, is_enough: Callable[[], bool]) -> None:
+    async def wait_until(self, is_enough: Callable[[], bool]) -> None:
+        while not is_enough():
+            self._freed = self._freed or asyncio.Event()
+            await self._freed.wait()
+
+    @asynccontextmanager
+    async def patience(self, owner: str) -> AsyncIterator[None]:
         try:
             async with asyncio.timeout(WAIT_SECONDS):
-                while not is_enough():
-                    self._freed = self._freed or asyncio.Event()
-                    await self._freed.wait()
+                yield
         except TimeoutError:
             raise self.refusal(owner) from None
 
@@ -57,6 +63,7 @@ class Queues:
 
     def __init__(self) -> None:
         self._queues = WeakValueDictionary[Hashable, asyncio.Semaphore]()
+        self.of = lru_cache(256)(self._of)  # making one for each request would be slow
 
-    def of(self, name: Hashable, at_once: int) -> asyncio.Semaphore:
+    def _of(self, name: Hashable, at_once: int) -> asyncio.Semaphore:
         return self._queues.get(name) or self._queues.setdefault(name, asyncio.Semaphore(at_once))

@@ -8,6 +8,7 @@ import asyncio
 import resource
 from typing import Any
 
+import httptools
 from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol
 
 from memory_es.domain.errors import Invalid, Refusal, Unavailable
@@ -25,6 +26,8 @@ IDLE_SECONDS = 75
 UNREAD_SECONDS = 60
 DISCARDED_BYTES_PER_SECOND = 64 << 20  # of all refused bodies together
 OTHER_FILES = 256
+
+_ASK_TO_UPGRADE = (b"connection", b"proxy-connection")  # the parser takes either
 
 
 class HeadTooLarge(Refusal):
@@ -91,6 +94,8 @@ class HttpConnection(HttpToolsProtocol):
         self._others = others
         self._head_bytes = 0  # since the last head or piece of body ended, so trailers count too
         self._is_between_requests = False
+        self._ends_with_body = False  # the client has asked to close, but is still sending
+        self._takes_no_more = False
         self._waited = 0  # seconds, for the client to send
         self._unsent, self._unread_for = 0, 0
 
@@ -108,6 +113,9 @@ class HttpConnection(HttpToolsProtocol):
         self.transport.abort()
 
     def refuse(self, refusal: Refusal) -> None:
+        if self.is_answering and not self.cycle.more_body:  # it would pass for that one's answer
+            self.cycle.keep_alive, self._takes_no_more = False, True
+            return
         if not (self.is_answering and (self.cycle.response_started or self.pipeline)):
             body = failure(refusal, new_request_id())
             head = f"HTTP/1.1 {refusal.code} \r\ncontent-type: application/json\r\n"
@@ -141,29 +149,46 @@ class HttpConnection(HttpToolsProtocol):
     def data_received(self, data: bytes | memoryview) -> None:
         if self._is_between_requests:
             self._is_between_requests, self._waited = False, 0
+        self._unset_keepalive_if_required()
         while data and not self.transport.is_closing():
+            if self._takes_no_more:
+                return self._discard(len(data))
             room = MAX_HEAD_BYTES - self._head_bytes
             piece, data = data[:room], data[room:]
             self._head_bytes += len(piece)
-            super().data_received(piece)
+            try:
+                self.parser.feed_data(piece)
+            except httptools.HttpParserUpgrade as upgrade:
+                data = b"".join([self._head_without_upgrade(), piece[upgrade.args[0] :], data])
+            except httptools.HttpParserError as error:
+                cause = error.__context__
+                self.refuse(cause if isinstance(cause, Refusal) else _not_http())
+                continue
             if self._head_bytes >= MAX_HEAD_BYTES or len(self.headers or ()) > MAX_HEADERS:
                 self.refuse(_head_too_large())
         if self._head_bytes and not self.is_answering and not self.transport.is_closing():
             self._others.note_unfinished_head(self)
+        return None
 
-    def send_400_response(self, msg: str) -> None:
-        has_too_many = len(self.headers or ()) > MAX_HEADERS
-        self.refuse(
-            _head_too_large() if has_too_many else Invalid("this is not a valid HTTP request")
-        )
+    def _head_without_upgrade(self) -> bytes:
+        """The parser skips the body of a request that offers HTTP/2, as Java's do by default."""
+        version = self.parser.get_http_version().encode()
+        lines = [b"%s %s HTTP/%s" % (self.parser.get_method(), self.url, version)]
+        lines += [b"%s: %s" % each for each in self.headers if each[0] not in _ASK_TO_UPGRADE]
+        return b"\r\n".join([*lines, b"", b""])
 
     def on_headers_complete(self) -> None:
         self._head_bytes = self._waited = 0
         self._is_between_requests = False
         self._others.in_head.pop(self, None)
         if len(self.headers) > MAX_HEADERS or len(self.pipeline) >= MAX_PIPELINED:
-            raise _head_too_large()  # which stops the parser, and leads to `send_400_response`
-        super().on_headers_complete()
+            raise _head_too_large()  # which stops the parser
+        if not self.parser.should_upgrade():
+            super().on_headers_complete()
+            # To close on a client that is still sending would reset it, and destroy a refusal.
+            self._ends_with_body, self.cycle.keep_alive = not self.cycle.keep_alive, True
+        elif self.parser.get_method() == b"CONNECT":
+            raise _not_http()
 
     def on_body(self, body: bytes) -> None:
         self._head_bytes = 0
@@ -173,6 +198,12 @@ class HttpConnection(HttpToolsProtocol):
             super().on_body(body)
 
     def on_message_complete(self) -> None:
+        if self.parser.should_upgrade():
+            return
+        if self._ends_with_body:
+            self.cycle.keep_alive = False
+            if self.cycle.response_complete:
+                self.transport.close()
         self._head_bytes, self._is_between_requests = 0, True
         self.scope[HAS_ARRIVED] = True  # type: ignore[literal-required]
         super().on_message_complete()
@@ -191,6 +222,10 @@ class HttpConnection(HttpToolsProtocol):
             others.discard_at = max(others.discard_at, now) + size / DISCARDED_BYTES_PER_SECOND
             self.flow.pause_reading()
             self.loop.call_at(others.discard_at, self.flow.resume_reading)
+
+
+def _not_http() -> Refusal:
+    return Invalid("this is not a valid HTTP request")
 
 
 def _head_too_large() -> Refusal:

@@ -71,6 +71,12 @@ async def test_the_proxys_bodies_have_a_share_of_their_own(memory, connect, limi
     await memory.call("core/write", content="x" * LARGE)
 
 
+async def test_a_bodys_wait_includes_that_behind_others(memory, connect, limits, monkeypatch):
+    monkeypatch.setattr(budgets, "WAIT_SECONDS", 0)
+    async with limits.admission.queues.of(("admin", limits.admission.bodies), 1):
+        assert await (await connect(memory, head(memory, content_length=LARGE))).status() == 429
+
+
 async def test_a_body_of_unknown_size_counts_as_it_grows(memory, limits):
     async def in_chunks(body):
         yield body

@@ -1,6 +1,8 @@
 """What a connection may send, and how long it may do nothing. Seconds are counted, not slept."""
 
 import asyncio
+import urllib.error
+import urllib.request
 
 import pytest
 
@@ -43,10 +45,53 @@ async def test_a_head_is_limited_in_bytes_and_in_headers(memory, connect):
 async def test_trailers_and_pipelined_requests_are_limited_too(memory, connect):
     chunked = head(memory, transfer_encoding="chunked") + b"2\r\n{}\r\n0\r\n"
     assert await (await connect(memory, chunked + b"a: " + b"b" * 140_000)).status() == 431
-    assert await (await connect(memory, request(memory) * 70)).read() == b""
+    assert (await (await connect(memory, request(memory) * 70)).read()).count(b"200 OK") == 65
     last = head(memory, content_length=2, connection="close") + b"{}"
     few = await connect(memory, request(memory) * 9 + last)
     assert (await few.read()).count(b"200 OK") == 10
+
+
+async def test_a_request_keeps_its_answer_whatever_follows_it(memory, connect):
+    answers = await (await connect(memory, request(memory) + b"not HTTP\r\n\r\n")).read()
+    assert answers.startswith(b"HTTP/1.1 200") and answers.count(b"HTTP/1.1") == 1
+    for sent in (b"not HTTP\r\n\r\n", head(memory, "localhost:1", "CONNECT")):
+        assert await (await connect(memory, sent)).status() == 400
+
+
+async def test_a_client_that_asks_to_close_can_send_all_and_then_read_its_refusal(memory):
+    def post(key):
+        headers = memory.but(key=key).headers
+        sent = urllib.request.Request(f"{memory.url}/v3/core/read", b" " * 9_000_000, headers)
+        with pytest.raises(urllib.error.HTTPError) as refusal:
+            urllib.request.build_opener(urllib.request.ProxyHandler({})).open(sent)
+        with refusal.value:
+            return refusal.value.code
+
+    assert [await asyncio.to_thread(post, key) for key in (memory.key, "wrong")] == [413, 401]
+
+
+async def test_it_is_closed_once_the_refused_body_has_come(memory, connect):
+    refused = await connect(memory, head(memory.but(key="x"), content_length=2, connection="close"))
+    assert await refused.status() == 401
+    await refused.send(b"{}")
+    assert await refused.read() == b""
+
+
+@pytest.mark.parametrize("at_once", [True, False])
+async def test_an_offer_of_http2_is_ignored(memory, connect, at_once):
+    offer = {"connection": "Upgrade, HTTP2-Settings", "upgrade": "h2c", "http2_settings": "AAEA"}
+    sent = head(memory, content_length=2, **offer) + b"{}"
+    client = await connect(memory)
+    for _ in range(2):
+        for piece in [sent] if at_once else [sent[:30], sent[30:-2], sent[-2:]]:
+            await client.send(piece)
+            await memory.call("core/read")  # so that the server has read it
+        assert await client.status() == 200
+
+
+async def test_the_head_of_a_stream_is_answered_and_done(memory, connect):
+    client = await connect(memory, head(memory, "/v3/feed/stream", "HEAD") + request(memory))
+    assert (await client.read(b"request_id")).count(b"200 OK") == 2
 
 
 async def test_silent_slow_and_idle_connections_are_closed(memory, connect, limits):

@@ -53,6 +53,8 @@ class _Streams:
         ticket.takes_long()
         if isinstance(first := await self._read(ticket, caller, fields), Refusal):
             return refused(first, request_id)
+        if request.method == "HEAD":
+            return Response(headers=HEADERS, media_type=_EventStream.media_type)
         return _EventStream(self._messages(ticket, caller, fields, first), self._ending)
 
     async def _messages(
