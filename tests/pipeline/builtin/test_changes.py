@@ -119,6 +119,10 @@ def test_a_later_statement_ends_one_on_the_same_matter(old, new):
             "The mood was festive and I felt welcome being back with them",
         ),
         ("My permit is at the town hall", "I can cancel it if my permit is late"),
+        ("I keep up with my Welsh lessons", "I'm learning Welsh now"),
+        ("The hall has a stage", "Let's go with the hall"),
+        ("We sell tickets at the door", "There are 9 tickets left"),
+        ("I switched from tea to mate", "I switched from tea to iced mate"),
         ("Pottery is my hobby", "That talk fired up my pottery plans"),
     ],
 )

@@ -18,6 +18,7 @@ MAX_APART, MAX_APART_UNMARKED = 6.8, 4.3
 MAX_APART_BY_PLAIN_WORD = 6.0
 MAX_APART_UNOPPOSED = 3.4  # when it has a word of change, but no new name or value
 APART_PER_SHARED = 1.5  # and more for each shared word, when it has another figure
+MAX_APART_OF_PURSUITS = 2.0  # when it only says "now" of what its speaker does
 MAX_APART_ON_OTHER_DAY = 2.0
 MIN_SHARED_BY_ECHO = 2.4  # which says much the same, and gives no other name or figure
 
@@ -108,7 +109,15 @@ def _has_other_value(new: Reading, old: Reading, rivals: set[str], apart: float)
     is_event = "past" in old.marks & new.marks and "change" not in old.marks
     if is_event or "stance" in old.marks:
         return False
+    is_announced = _words_of_change(new) - _words_of_change(old)
+    is_pursuit = "me" in old.marks and not old.marks & {"is", "single"}  # of which one has many
+    if not is_announced and (is_pursuit or "change" in new.marks):
+        return apart <= MAX_APART_OF_PURSUITS or (is_on_topic and "change" not in new.marks)
     return is_on_topic or apart <= MAX_APART_UNOPPOSED
+
+
+def _words_of_change(reading: Reading) -> set[str]:
+    return {word.text for word in reading.words if "change" in word.marks}
 
 
 def _only_says_more(new: Reading, old: Reading) -> bool:
@@ -118,7 +127,8 @@ def _only_says_more(new: Reading, old: Reading) -> bool:
     places = [at for at, word in enumerate(new.words) if word.text in old.terms]
     if not places or not old.terms.keys() <= new.terms.keys():
         return False
-    return not any("now" in word.marks for word in new.words[places[0] : places[-1]])
+    is_broken = any("now" in word.marks for word in new.words[places[0] : places[-1]])
+    return bool(old.values) or not is_broken
 
 
 def _called(reading: Reading, attribute: str) -> set[str]:

@@ -32,7 +32,7 @@ _TOKEN = re.compile(
     r"|[$€£¥₹₽₩฿%°,;.!?()。；—–]|(?<= )-(?=[ \d])|(?<=\d)-(?=\d)"
 )
 _CHANNEL = re.compile(r"#[\w-]++")
-_POSSESSIVE = re.compile(r"'s\b(?<!\bit's)(?<!\bthat's)(?<!\blet's)")
+_POSSESSIVE = re.compile(r"'s\b(?<!\b[Ii]t's)(?<!\b[Tt]hat's)(?<!\b[Ll]et's)")
 _CONTRACTED_ARE = re.compile(r"'(?<=\b[Ww][Ee]')[Rr][Ee]\b")
 _STEMMED = ("values", "topics", "contrasts")
 

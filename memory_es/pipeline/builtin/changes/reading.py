@@ -172,7 +172,10 @@ def _reach(words: list[Word], marks: set[str]) -> tuple[set[int], set[int]]:
         for step in (0, 1)
     }
     for at, word in enumerate(words):
-        if at in undone:
+        is_remainder = word.text == "left" and any(
+            each.kind == "number" for each in words[max(at - 3, 0) : max(at - 1, 0)]
+        )
+        if at in undone or is_remainder:  # as in "3 seats left"
             continue
         if "drop" in word.marks or (is_change and "source" in word.marks):
             retired.update(after := _span(words, at + 1))
