@@ -229,3 +229,10 @@ def test_an_encoded_file_goes_and_the_words_around_it_stay(seed):
         assert mask(f"My logo:\n{blob}\nIt goes on invoices.") == (
             f"My logo:\n{MASK}\nIt goes on invoices."
         )
+
+
+@pytest.mark.parametrize("before", ["", "İ" * 40, "the monkey passes a keyboard; " * 3])
+@pytest.mark.parametrize("label", ["encryption_key", "password", "Kennwort"])
+def test_a_label_is_found_wherever_it_stands(before, label):
+    text = f"{before} {label}=%s and {label}=%s"
+    assert mask(text % ("x7Kq29vLm3", "p4Tz81wRn6")) == text % (MASK, MASK)

@@ -7,6 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from memory_es.domain.forgetting import requests_in
+from memory_es.pipeline.builtin.changes import reconciliation
 from memory_es.pipeline.builtin.changes.endings import ended_by, is_rewording
 from memory_es.pipeline.builtin.changes.expiry import expiry
 from memory_es.pipeline.builtin.changes.forgotten import forgotten
@@ -330,3 +331,14 @@ async def test_a_remembered_statement_ends_facts_and_itself_as_a_spoken_one_does
 async def test_a_rule_that_is_lifted_with_forget_keeps_the_news(memory, lifted):
     await tell(memory, "Never suggest recipes with dairy.", lifted)
     assert [text.rstrip(".") for text in await holding(memory)] == ["Dairy is fine again"]
+
+
+async def test_each_statement_of_a_long_run_meets_its_own_stored_facts(memory, monkeypatch):
+    monkeypatch.setattr(reconciliation, "SEARCHED_AT_ONCE", 2)
+    new = ["I live in Graz.", "The deposit is now 350 euros.", "Standup is now at 10:00."]
+    for said in (["Standup is at 9:15.", "I live in Porto.", "The deposit is 200 euros."], new):
+        await memory.call(
+            "conversation/add", messages=[{"role": "user", "content": t} for t in said]
+        )
+        await memory.generate("l1")
+    assert await holding(memory) == sorted(new)
