@@ -163,6 +163,26 @@ async def test_a_shard_can_move_to_another_worker_under_a_running_server(
     assert await memory.differences() == []
 
 
+async def test_a_restart_of_the_workers_costs_no_request(cluster_of_shards, memory, superuser):
+    def hang_up():
+        for node in cluster_of_shards.nodes[1:]:
+            with cluster_of_shards.connect(node, dbname=superuser.info.dbname) as worker:
+                worker.execute("""
+                    SELECT pg_terminate_backend(pid, 5000) FROM pg_stat_activity
+                    WHERE datname = current_database() AND usename <> current_user
+                """)
+
+    await memory.say("I prefer tea.")
+    await memory.generate()
+    await memory.settle()
+    hang_up()
+    for _ in range(4):  # each connection of the pool has its own to the workers
+        assert "tea" in (await memory.call("recall", query="tea"))["context"]
+    hang_up()
+    await memory.say("I live in Zanzibar.")
+    assert (await memory.call("conversation/count"))["total"] == 2
+
+
 async def test_batches_that_span_workers_never_deadlock(cluster_of_shards, start, monkeypatch):
     monkeypatch.setattr(
         "memory_es.store.log.writer.BATCH_LOCK_TIMEOUT", "30s"

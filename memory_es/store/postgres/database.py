@@ -173,6 +173,9 @@ class Database:
         try:
             yield Connection(connection)
         except (psycopg.errors.DiskFull, psycopg.errors.InternalError_) as error:
+            if outages.is_worker_lost(error):
+                await self._pool.drain()  # each of them keeps its own connections to the workers
+                raise psycopg.OperationalError("the connection is lost") from error
             if outages.cause_of(error) != outages.DISK_FULL:
                 raise
             self.was_full = True

@@ -54,6 +54,11 @@ def cause_of(error: psycopg.Error) -> str | None:
     return next(found, None)
 
 
+def is_worker_lost(error: psycopg.Error) -> bool:
+    """Citus has no SQLSTATE for this, which an insert meets after a worker has restarted."""
+    return str(error).startswith("failure on connection marked as essential")
+
+
 def is_full(folder: Path) -> bool:
     """PostgreSQL stops if it cannot write its WAL, and then cannot tell us why."""
     with suppress(OSError):
