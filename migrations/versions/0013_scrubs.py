@@ -3,6 +3,9 @@
 The table starts empty, so the erasures of earlier releases are scrubbed too.
 """
 
+from contextlib import suppress
+
+import psycopg
 import sqlalchemy as sa
 from alembic import op
 
@@ -11,6 +14,8 @@ from memory_es.store.postgres import citus
 
 revision = "0013"
 down_revision = "0012"
+
+COLUMNS = (("work.vectors", "vector"), ("log.texts", "salt"))
 
 
 def upgrade() -> None:
@@ -22,16 +27,20 @@ def upgrade() -> None:
         schema="work",
     )
     # Statistics would keep samples of them past an erasure. With its salt, a text can be guessed.
-    _no_statistics("work.vectors", "vector")
-    _no_statistics("log.texts", "salt")
+    db = op.get_bind().connection.driver_connection
+    for table, column in COLUMNS:
+        _stop_sampling(db, table, column)
+    # Giving a column its own type drops its samples. PostgreSQL refuses if a user's view reads it.
+    for table, column in COLUMNS:
+        with suppress(psycopg.errors.FeatureNotSupported), db.transaction():
+            db.execute(f"ALTER TABLE {table} ALTER {column} TYPE bytea")
 
 
-def _no_statistics(table: str, column: str) -> None:
+def _stop_sampling(db: psycopg.Connection, table: str, column: str) -> None:
     """Citus refuses to pass this on, so each shard is altered through a connection of its own.
 
     That would wait for a lock that this transaction held; no earlier step takes one on them.
     """
-    db = op.get_bind().connection.driver_connection
     alter = f"ALTER TABLE %s ALTER {column} SET STATISTICS 0"
     with citus.coordinator_only(db):
         db.execute(alter % table)

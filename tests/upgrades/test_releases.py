@@ -120,15 +120,24 @@ async def test_impact_counts_all_of_the_releases_pins_and_so_does_its_view(upgra
     assert memory.sql(query, memory.profile.id, line["line_id"]) == [(before + 1001,)]
 
 
-def test_upgraded_shards_sample_no_salt_and_a_worker_can_join(
+def test_the_upgrade_ends_the_sampling_of_salts(released_data_dir, database_url, superuser, citus):
+    def is_sampled():
+        superuser.execute("ANALYZE log.texts")
+        query = "SELECT count(*) FROM pg_stats WHERE tablename ~ '^texts' AND attname = 'salt'"
+        if citus:
+            query = f"SELECT sum(result::int) FROM run_command_on_workers($${query}$$)"
+        return superuser.execute(query).fetchone()[0] > 0
+
+    superuser.execute("CREATE VIEW public.mine AS TABLE work.vectors")  # which is no obstacle
+    assert is_sampled()
+    migrate.prepare(database_url)
+    assert not is_sampled()
+
+
+def test_a_worker_can_join_after_the_upgrade(
     cluster_of_shards, released_data_dir, database_url, superuser
 ):
     migrate.prepare(database_url)
-    target = """
-        SELECT attstattarget FROM pg_attribute WHERE attrelid = '%s'::regclass AND attname = 'salt'
-    """
-    query = "SELECT DISTINCT result FROM run_command_on_placements('log.texts', %s)"
-    assert superuser.execute(query, [target]).fetchall() == [("0",)]
     with cluster_of_shards.turn():
         superuser.execute("SELECT citus_activate_node(%s, %s::int)", cluster_of_shards.nodes[1])
 
