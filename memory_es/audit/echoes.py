@@ -4,11 +4,11 @@ An echo cites nothing. It is known by the rule that keeps it out of blocks once 
 undone, unless it gives other figures: then the agent may have told the truth.
 """
 
-import asyncio
 import re
 from collections import defaultdict
 from collections.abc import Collection, Iterable
 from datetime import UTC, datetime
+from functools import cached_property
 from typing import Any, NamedTuple, Self
 
 from memory_es.domain.events import TEAM
@@ -41,21 +41,10 @@ class Claims:
     """Wordings of atoms and typed lines, to be looked for in the agent's messages."""
 
     def __init__(self, db: Reader, profile: Profile, rows: list[Any]) -> None:
-        self._db, self._profile = db, profile
-        self._first = min((row.number for row in rows), default=0)  # event
-        self._sessions = [(row.user_id, row.session_id, row.said_at) for row in rows]
-        self._figures = {figure for row in rows for figure in _FIGURE.findall(row.body)}
-        self._by_audience = defaultdict[str, PastStatements](PastStatements)
-        worded = defaultdict(list)
-        for row in rows:
-            said = (row.session_id, row.said_at, row.said_at, None, NEVER)
-            claim = Wording(str(row.id), row.body, (), *said, forged_at=row.at)
-            worded[TEAM if row.shared else row.user_id].append(claim)
-        for audience, own in worded.items():
-            self._by_audience[audience].update((), own)
+        self._db, self._profile, self._rows = db, profile, rows
 
     def __bool__(self) -> bool:
-        return bool(self._first)
+        return bool(self._rows)
 
     @classmethod
     async def read(cls, db: Reader, profile: Profile, text_ids: Iterable[int]) -> Self:
@@ -63,13 +52,14 @@ class Claims:
         rows = []
         for some in chunks(text_ids):
             rows += await db.fetch(sql("claims"), {"profile": profile.id, "ids": array(some)})
-        return await asyncio.to_thread(cls, db, profile, rows)
+        return cls(db, profile, rows)
 
     async def replies(self, exposures: Collection[Exposure]) -> list[str]:
         """The agent's later messages in the claims' sessions and in these, or soon after these."""
         params = {"profile": self._profile.id, "window": ECHO_WINDOW}
         sessions = dict[tuple[str, str], datetime]()
-        for user, session, first, *_ in [*self._sessions, *exposures]:
+        own = ((row.user_id, row.session_id, row.said_at) for row in self._rows)
+        for user, session, first, *_ in [*own, *exposures]:
             sessions[user, session] = min(first, sessions.get((user, session), first))
         found = []
         for some in chunks(sessions):
@@ -81,7 +71,7 @@ class Claims:
 
     async def cited_replies(self) -> list[str]:
         """The agent's messages that atoms have been drawn from since the first claim."""
-        params = {"profile": self._profile.id, "first": self._first}
+        params = {"profile": self._profile.id, "first": min(row.number for row in self._rows)}
         return [id for (id,) in await self._db.fetch(sql("cited_since"), params)]
 
     async def echoes(self, message_ids: Iterable[str]) -> dict[str, list[str]]:
@@ -89,7 +79,7 @@ class Claims:
         found: dict[str, list[str]] = {}
         for some in chunks(message_ids, MESSAGES_AT_ONCE):
             page = await messages.ever_among(self._db, self._profile, some)
-            found |= await asyncio.to_thread(self._judge, [m for m, _ in page])
+            found |= self._judge([m for m, _ in page])
         return found
 
     def _judge(self, page: list[Message]) -> dict[str, list[str]]:
@@ -103,6 +93,23 @@ class Claims:
                         found[message.id] += (clause, claim)
         return found
 
+    @cached_property
+    def _figures(self) -> set[str]:
+        return {figure for row in self._rows for figure in _FIGURE.findall(row.body)}
+
+    @cached_property
+    def _by_audience(self) -> dict[str, PastStatements]:
+        """As they would stand if their source were undone."""
+        worded = defaultdict(list)
+        for row in self._rows:
+            said = (row.session_id, row.said_at, row.said_at, None, NEVER)
+            claim = Wording(str(row.id), row.body, (), *said, forged_at=row.at)
+            worded[TEAM if row.shared else row.user_id].append(claim)
+        found = {audience: PastStatements() for audience in worded}
+        for audience, own in worded.items():
+            found[audience].update((), own)
+        return found
+
 
 async def drawn_from(db: Reader, profile: Profile, echoes: dict[str, list[str]]) -> list[AtomRow]:
     """The versions of atoms that cite an echo and say what it echoes, not what else it says."""
@@ -113,4 +120,4 @@ async def drawn_from(db: Reader, profile: Profile, echoes: dict[str, list[str]])
         own, said = texts.get(row.content, ""), (t for m in row.messages for t in echoes.get(m, ()))
         return any(says_the_same(own, text) or says_the_same(text, own) for text in said)
 
-    return await asyncio.to_thread(list, filter(repeats, rows))
+    return list(filter(repeats, rows))

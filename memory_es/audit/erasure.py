@@ -1,9 +1,11 @@
 """Erasure on request: find the targets and all that derives from them, and erase their texts.
 
 It is one commit. The current state is first changed by ordinary events, such as deletions and new
-revisions, so replay never needs an erased text.
+revisions, so replay never needs an erased text. Its work has no bound, so callers plan and apply it
+off the event loop.
 """
 
+import hashlib
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
@@ -28,6 +30,7 @@ from memory_es.domain.scenes import (
 )
 from memory_es.domain.text import case_folded
 from memory_es.store.log.transaction import UnitOfWork
+from memory_es.store.postgres.statements import array, chunks
 from memory_es.store.queries import atoms as stored_atoms
 from memory_es.store.queries import queue
 
@@ -75,9 +78,12 @@ class Erasure:
         ]
 
     @property
-    def outline(self) -> object:
-        """What a preview stands for."""
-        return self.texts, sorted(self.scope.queries)
+    def outline(self) -> str:
+        """A digest of what a preview stands for."""
+        digest = hashlib.sha256()
+        for some in [*chunks(self.texts), [], *chunks(sorted(self.scope.queries))]:
+            digest.update(array(some).encode())
+        return digest.hexdigest()
 
     @property
     def remaining_sources(self) -> list[str]:
@@ -119,7 +125,7 @@ class Erasure:
         scope, uow = self.scope, self.scope.uow
         db, profile, number = uow.db, uow.head.profile, uow.head.number
         live = (row for row in scope.messages.values() if row.live)
-        await uow.compute(lambda: messages.delete(uow, live))
+        messages.delete(uow, live)
         atoms.remove(uow, await stored_atoms.among(db, profile, number, scope.atoms))
         orphans = await stored_atoms.among(
             db, profile, number, self._atoms_losing_their_lines() - scope.atoms.keys()

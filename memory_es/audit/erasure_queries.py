@@ -4,7 +4,6 @@ One goes if it is of an erased user or session, holds an erased phrase, or says 
 erased message or atom of the user who asked it. A teammate's goes only if it copies a shared atom.
 """
 
-import asyncio
 from collections import defaultdict
 from collections.abc import Callable
 from functools import partial
@@ -22,11 +21,7 @@ async def add_queries(
     scope: ErasureScope, is_meant: Callable[[str], bool] = lambda _: True, **filters: Any
 ) -> None:
     async for page in queries.query_pages(scope.uow.db, scope.uow.head.profile, **filters):
-        scope.queries |= await asyncio.to_thread(_meant, page, is_meant)
-
-
-def _meant(page: list[tuple[int, str]], is_meant: Callable[[str], bool]) -> set[int]:
-    return {id for id, body in page if is_meant(body)}
+        scope.queries.update(id for id, body in page if is_meant(body))
 
 
 async def add_repeating_queries(scope: ErasureScope, but: str = "") -> None:
@@ -40,7 +35,7 @@ async def add_repeating_queries(scope: ErasureScope, but: str = "") -> None:
         by_user[atom.user].append(atom.content)
     for user in by_user.keys() - {but}:
         if texts := await read(by_user[user]):
-            repeats = await asyncio.to_thread(repeats_any, texts.values(), MIN_COMMON_WORDS)
+            repeats = repeats_any(texts.values(), MIN_COMMON_WORDS)
             await add_queries(scope, repeats, user=user)
     if texts := await read(atom.content for atom in atoms if atom.shared):
         await add_queries(scope, TextMatcher(texts.values()).is_copy)

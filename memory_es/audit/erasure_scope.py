@@ -18,8 +18,7 @@
   later runs.
 """
 
-import asyncio
-from collections.abc import Callable, Collection, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable
 
 from memory_es.audit.quotations import quotations
 from memory_es.audit.similarity import TextMatcher, repeats_any
@@ -165,9 +164,8 @@ class ErasureScope:
         texts = await log.texts(db, profile, self.retyped.keys() - self.lines.keys())
         erased = await self._worded_texts() if texts else []
         while erased:
-            repeats = await asyncio.to_thread(_is_edit_of, erased)
-            doubtful = [self.retyped[id] for id in texts]
-            edits = await asyncio.to_thread(_chosen, doubtful, texts, repeats)
+            repeats = _is_edit_of(erased)
+            edits = [self.retyped[id] for id, text in texts.items() if repeats(text)]
             await self.add_lines(edits)
             erased = [texts.pop(line.text_id) for line in edits]
             texts |= await log.texts(
@@ -178,11 +176,11 @@ class ErasureScope:
     async def _add_copies(self) -> None:
         if typed := await self.provenance.block_versions(typed=True):
             matcher, uow, reached = await self._build_matcher(), self.uow, self._audiences_reached()
-            present, copies = [], []
+            present, copies = list[BlockVersion](), list[BlockVersion]()
             for page in chunks(line for line in typed if line.audience in reached):
                 texts = await log.texts(uow.db, uow.head.profile, (w.text_id for w in page))
                 present += (lines := [line for line in page if line.text_id in texts])
-                copies += await asyncio.to_thread(_chosen, lines, texts, matcher.is_copy)
+                copies += (line for line in lines if matcher.is_copy(texts[line.text_id]))
             await self.add_lines(copies)
             self.needs_review = {w.scene for w in present if w.text_id not in self.lines}
 
@@ -251,12 +249,6 @@ class ErasureScope:
 
     def _atom_rows(self) -> list[AtomRow]:
         return [row for rows in [*self.atoms.values(), *self.backgrounds.values()] for row in rows]
-
-
-def _chosen(
-    lines: Iterable[BlockVersion], texts: Mapping[int, str], is_meant: Callable[[str], bool]
-) -> list[BlockVersion]:
-    return [line for line in lines if is_meant(texts[line.text_id])]
 
 
 def _is_edit_of(erased: Collection[str]) -> Callable[[str], bool]:

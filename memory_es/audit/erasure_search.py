@@ -1,10 +1,9 @@
 """Searching all of a profile's texts for a phrase.
 
-The comparing is done here and in a thread, so that the phrase reaches neither the database nor its
-logs, and no request waits for it. Most is done before the profile is locked.
+The comparing is done here, so that the phrase reaches neither the database nor its logs. Most is
+done before the profile is locked.
 """
 
-import asyncio
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import chain
@@ -49,7 +48,7 @@ class PhraseSearch:
         params = {"profile": head.profile.id, "last": head.last_text, "bytes": PAGE_BYTES}
         cut = []
         while page := await db.fetch(sql("texts"), params | {"after": after, "limit": PAGE_TEXTS}):
-            cut += await asyncio.to_thread(self._compare_each, page)
+            cut += self._compare_each(page)
             after = page[-1].id
         return cut
 
@@ -73,7 +72,7 @@ class PhraseSearch:
             page = pieces[start : start + PAGE_PIECES]
             windows = [(before.get(id, 0), id, following.get(id, 0)) for id in page]
             texts = await log.texts(db, head.profile, set(chain(*windows)))
-            await asyncio.to_thread(self._compare_pieces, windows, texts)
+            self._compare_pieces(windows, texts)
 
     def _compare_pieces(self, windows: Iterable[Sequence[int]], texts: Mapping[int, str]) -> None:
         for window in windows:
@@ -89,7 +88,7 @@ class PhraseSearch:
             page = array(numbers[start : start + PAGE_REVISIONS])
             found = [lines for (lines,) in await db.fetch(sql("lines"), params | {"numbers": page})]
             texts = await log.texts(db, head.profile, set(chain(*found)))
-            await asyncio.to_thread(self._compare_lines, found, texts)
+            self._compare_lines(found, texts)
 
     def _compare_lines(self, documents: Iterable[Sequence[int]], texts: Mapping[int, str]) -> None:
         for lines in documents:

@@ -1,6 +1,5 @@
 """The lines of personas that were drawn from typed lines. They cite nothing, so words decide."""
 
-import asyncio
 from collections import defaultdict
 from collections.abc import Iterable
 
@@ -15,7 +14,7 @@ async def quotations(
     db: Reader, profile: Profile, lines: Iterable[BlockVersion]
 ) -> list[BlockVersion]:
     """A persona can quote only earlier lines, of its own audience."""
-    typed, found = defaultdict[str, list[BlockVersion]](list), []
+    typed, found = defaultdict(list), list[BlockVersion]()
     for line in lines:
         if line.by_person and not line.in_persona:
             typed[line.audience].append(line)
@@ -23,13 +22,7 @@ async def quotations(
         filters = {"audience": audience, "after": min(line.number for line in own)}
         if traits := await Provenance(db, profile).block_versions(uncited_traits=True, **filters):
             texts = await log.texts(db, profile, (line.text_id for line in [*own, *traits]))
-            found += await asyncio.to_thread(_resembling, traits, own, texts)
+            matcher = TextMatcher(texts.get(line.text_id, "") for line in own)
+            items = (trait for trait in traits if texts.get(trait.text_id, "").startswith("- "))
+            found += (trait for trait in items if matcher.resembles(texts[trait.text_id]))
     return found
-
-
-def _resembling(
-    traits: list[BlockVersion], typed: list[BlockVersion], texts: dict[int, str]
-) -> list[BlockVersion]:
-    matcher = TextMatcher(texts.get(line.text_id, "") for line in typed)
-    items = (trait for trait in traits if texts.get(trait.text_id, "").startswith("- "))
-    return [trait for trait in items if matcher.resembles(texts[trait.text_id])]

@@ -57,7 +57,7 @@ class ReceiptKeeper:
         )
         marks = await self.turns.marks_for(scope)
         await plan.apply()
-        await asyncio.to_thread(self._folder.write, uow.head.profile.id, cause, receipt, marks)
+        self._folder.write(uow.head.profile.id, cause, receipt, marks)
 
     def may_be_due(self, head: Head) -> bool:
         id = head.profile.id
@@ -72,7 +72,7 @@ class ReceiptKeeper:
         causes -= {row.cause for row in rows if row.number <= head.number}
         if stamp and not causes:
             self._honoured[id] = (stamp, restores)
-        return [(Origin(ACTOR, c), partial(self._carry_out, c)) for c in sorted(causes)]
+        return [(Origin(ACTOR, c), partial(self._redo, c)) for c in sorted(causes)]
 
     async def honour_all(self) -> None:
         """For whatever reads across profiles."""
@@ -99,8 +99,11 @@ class ReceiptKeeper:
     def _causes_of(self, ids: Iterable[str]) -> set[tuple[str, str]]:
         return {(id, cause) for id in ids for cause in self._folder.causes(id)}
 
+    async def _redo(self, cause: str, uow: UnitOfWork) -> None:
+        await uow.off_loop(partial(self._carry_out, cause))
+
     async def _carry_out(self, cause: str, uow: UnitOfWork) -> None:
-        receipt = await asyncio.to_thread(self._folder.read, uow.head.profile.id, cause)
+        receipt = self._folder.read(uow.head.profile.id, cause)
         scope = ErasureScope(uow)
         ids = [message.id for message in receipt.messages]
         scope.add_messages(await scope.provenance.messages(ids=ids))

@@ -92,14 +92,11 @@ class ErasedTurns:
     async def marks_for(self, scope: ErasureScope) -> bytes:
         """The content of an erasure's file. Call it while the texts are still there."""
         db, profile, marks = scope.uow.db, scope.uow.head.profile.id, list[bytes]()
-        sessions = await asyncio.to_thread(
-            lambda: chunks({(row.user, row.session) for row in scope.messages.values()})
-        )
-        for some in sessions:
+        for some in chunks({(row.user, row.session) for row in scope.messages.values()}):
             given = as_json([{"user": user, "session": session} for user, session in some])
             params = {"profile": profile, "sessions": given}
             said, asked = [await db.fetch(sql(name), params) for name in ("said", "asked")]
-            marks.append(await asyncio.to_thread(self._packed, scope, said, asked))
+            marks.append(self._packed(scope, said, asked))
         return b"".join(marks)
 
     def _packed(self, scope: ErasureScope, said: list[Any], asked: list[Any]) -> bytes:

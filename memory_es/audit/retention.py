@@ -71,7 +71,8 @@ async def _sweep(
         if texts or scope.queries:
             await scope.emit(erased, texts)
 
-    await store.write(profile, Origin(ACTOR, f"sweep-{secrets.token_hex(8)}"), decide, alone=True)
+    origin = Origin(ACTOR, f"sweep-{secrets.token_hex(8)}")
+    await store.write(profile, origin, lambda uow: uow.off_loop(decide), alone=True)
 
 
 async def _swept_through(uow: UnitOfWork, ground: e.Ground) -> int:

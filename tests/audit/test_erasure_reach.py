@@ -144,12 +144,12 @@ async def test_many_rows_are_decoded_in_turns_of_the_event_loop(memory, monkeypa
 
 
 async def test_what_is_said_during_the_search_goes_too(memory, monkeypatch):
-    advance = erasure_search.PhraseSearch.advance
+    advance, loop = erasure_search.PhraseSearch.advance, asyncio.get_running_loop()
 
     async def then_more(search, db, head):
         await advance(search, db, head)
-        if db is memory.store.db:
-            await memory.say("Another quokka")
+        if not memory.store.writer._isolated:  # the profile is not locked yet
+            asyncio.run_coroutine_threadsafe(memory.say("Another quokka"), loop).result()
 
     await memory.say("A quokka")
     monkeypatch.setattr(erasure_search.PhraseSearch, "advance", then_more)

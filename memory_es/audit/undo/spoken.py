@@ -84,7 +84,7 @@ async def echoed(
     db, profile = uow.db, uow.head.profile
     if not (claims := await Claims.read(db, profile, text_ids)):
         return []
-    echoes = await claims.echoes(await claims.cited_replies())
+    echoes = await claims.echoes(id for id in await claims.cited_replies() if present.get(id, True))
     drawn = await drawn_from(db, profile, echoes)
     await undo.load(firsts := {row.id: row.number for row in drawn if not row.version})
     sources = {id: _sources(undo, id) for id in sorted(firsts.keys() & undo.histories.keys())}

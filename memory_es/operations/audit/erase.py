@@ -46,6 +46,7 @@ from memory_es.operations.framework.previews import Previewed
 from memory_es.operations.framework.table import operation
 from memory_es.operations.memory.messages import Targets as Ids
 from memory_es.store.log.transaction import Origin, UnitOfWork
+from memory_es.store.off_loop import off_loop
 from memory_es.store.queries import provenance, users
 
 
@@ -167,20 +168,25 @@ async def _erase_in(
     mirror, reached = call.services.mirror, await _reached(call, profile, targets)
     found: dict[str, Any] = {}
 
-    async def decide(uow: UnitOfWork) -> None:
+    async def carry_out(uow: UnitOfWork) -> None:
         found["plan"] = plan = await erasure.plan(uow, call.key, targets)
         check(plan)
         if dry_run:
             found["samples"] = await samples_of(plan)
         else:
             await call.services.receipts.apply(plan, call.request_id)
+
+    async def decide(uow: UnitOfWork) -> None:
+        await uow.off_loop(carry_out)
+        if not dry_run:
             call.services.erasures.tell(profile, targets)
             call.services.data_dir.drop_held(profile.id)
 
     async def commit() -> ErasureFilter:
-        if targets.text:
+        if search := targets.text:
             async with call.services.heavy_read():
-                await targets.text.advance(call.db, await call.store.head(profile))
+                head = await call.store.head(profile)
+                await off_loop(call.db, lambda db: search.advance(db, head))
         # No idempotency key: the fingerprint that goes with one would give the text away.
         origin = Origin(call.key.actor, call.request_id)
         found["events"] = await call.store.write(profile, origin, decide, alone=True)
@@ -188,15 +194,23 @@ async def _erase_in(
         found["filter"] = known = ErasureFilter(
             call.request_id, found["plan"].forbids, reached, whole_user
         )
-        found["files"] = await files()
+        found["files"] = await asyncio.to_thread(files)
         return known
 
-    async def files() -> list[FileReview]:
+    def files() -> list[FileReview]:
         plan: Erasure = found["plan"]
         reviews = review(
             mirror.storage, profile, found["filter"], set(plan.texts), plan.may_concern
         )
-        return await asyncio.to_thread(list, reviews)
+        return list(reviews)
+
+    def report() -> ProfileErasure:
+        plan: Erasure = found["plan"]
+        made = report_on(plan, found["files"], found["files"] if dry_run else files())
+        made["event"] = next((r.number for r in found["events"] if r.event is plan.erased), None)
+        if dry_run:
+            made["samples"], made["similar_words"] = found["samples"], similar_words(plan)
+        return made
 
     try:
         if dry_run:
@@ -204,15 +218,10 @@ async def _erase_in(
             await commit()
         else:
             await mirror.erase(profile, commit, reached)
-        plan = found["plan"]
-        report = report_on(plan, found["files"], found["files"] if dry_run else await files())
+        return await asyncio.to_thread(report)
     except OSError as error:
         done = "the log is clean, but" if found.get("events") else "nothing was erased, since"
         raise Unavailable(f"{done} the files cannot be written: {error.strerror}") from None
-    report["event"] = next((r.number for r in found["events"] if r.event is plan.erased), None)
-    if dry_run:
-        report["samples"], report["similar_words"] = found["samples"], similar_words(plan)
-    return report
 
 
 async def _reached(call: Call, profile: Profile, targets: Targets) -> set[str] | None:

@@ -28,6 +28,7 @@ from memory_es.operations.framework.fields import (
 )
 from memory_es.operations.framework.table import operation
 from memory_es.store.log.heads import Head
+from memory_es.store.off_loop import off_loop
 from memory_es.store.postgres.database import Reader
 from memory_es.store.queries import history, log
 from memory_es.store.queries.history import ChangeKind, EventOrigin
@@ -324,6 +325,10 @@ async def events_of(db: Reader, head: Head, cause: str) -> list[RecordedEvent]:
 @operation("runs/diff", "audit")
 async def run_diff(call: Call, request: NamedChange) -> Diff:
     """All that a run or a request changed."""
-    events = await events_of(call.db, call.head, request.run_id)
-    done = await changes.made_by(call.db, call.profile, call.scene_reader.stored, events)
-    return diffs.render(await done.shown_in(call.scene_reader))
+
+    async def diff(db: Reader) -> Diff:
+        events, view = await events_of(db, call.head, request.run_id), call.view_through(db)
+        done = await changes.made_by(db, call.profile, view.stored, events)
+        return diffs.render(await done.shown_in(view))
+
+    return await off_loop(call.db, diff)

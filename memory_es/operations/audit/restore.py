@@ -34,6 +34,8 @@ from memory_es.operations.framework.previews import Previewed
 from memory_es.operations.framework.table import operation
 from memory_es.operations.memory.messages import Targets
 from memory_es.store.log.transaction import Origin, UnitOfWork
+from memory_es.store.off_loop import off_loop
+from memory_es.store.postgres.database import Reader
 from memory_es.store.queries import atoms, messages
 from memory_es.store.queries.provenance import Provenance
 
@@ -65,7 +67,8 @@ async def go_back(
 ) -> tuple[Restored, list[e.RecordedEvent]]:
     """Carry out a plan. `announce` emits what precedes its events, if it changes anything.
 
-    `reach` says what it may change, if that is more than the caller is shown.
+    `reach` says what it may change, if that is more than the caller is shown. Both steps are taken
+    off the event loop, so they may read only through the unit of work.
     """
     call.key.require("audit")  # it brings removed content back into view
     planned, preview = Changes(), ""
@@ -74,25 +77,32 @@ async def go_back(
         nonlocal planned, preview
         planned = await changes.within_reach(uow, reach or call.viewer, await plan(uow))
         await changes.check(uow, planned)
-        preview = request.preview_of(call.profile, planned.outline())
+        if request.dry_run or request.expected_preview:
+            preview = request.preview_of(call.profile, planned.outline())
         if planned and not request.dry_run:
             if announce:
                 await announce(uow, planned)
             await changes.apply(uow, planned)
 
     origin = Origin(call.key.actor, call.request_id) if request.dry_run else call.origin
-    events = await call.store.write(call.profile, origin, decide, alone=True)
-    view = call.store.view(await call.store.head(call.profile), call.viewer)
-    if any(isinstance(recorded.event, e.Edit) for recorded in events):  # a retry has only these
-        planned = await changes.made_by(call.db, call.profile, view.stored, events)
-    diff = diffs.render(await planned.shown_in(view), planned=request.dry_run)
-    return {
-        **diff,
-        "left": await leftovers.describe(call.db, call.profile, view, planned.left),
-        "dry_run": request.dry_run,
-        "preview": preview if request.dry_run else None,
-        "undo_id": events[0].cause if events and planned else None,
-    }, events
+    events = await call.store.write(
+        call.profile, origin, lambda uow: uow.off_loop(decide), alone=True
+    )
+    head = await call.store.head(call.profile)
+
+    async def answer(db: Reader) -> Restored:
+        view, done = call.view_through(db, head), planned
+        if any(isinstance(recorded.event, e.Edit) for recorded in events):  # a retry has only these
+            done = await changes.made_by(db, call.profile, view.stored, events)
+        return {
+            **diffs.render(await done.shown_in(view), planned=request.dry_run),
+            "left": await leftovers.describe(db, call.profile, view, done.left),
+            "dry_run": request.dry_run,
+            "preview": preview if request.dry_run else None,
+            "undo_id": events[0].cause if events and done else None,
+        }
+
+    return await off_loop(call.db, answer), events
 
 
 async def _to_version(call: Call, request: GoBack, plan: Plan) -> VersionRestored:

@@ -9,10 +9,11 @@ from memory_es.audit import released_pins, sources
 from memory_es.audit.blame import Derived, Tracer
 from memory_es.audit.echoes import Exposure
 from memory_es.audit.impact import Impact
+from memory_es.audit.versions import VersionReader
 from memory_es.domain.errors import NotFound
 from memory_es.domain.events import Source
+from memory_es.domain.profile import Profile
 from memory_es.domain.times import stamp
-from memory_es.operations.audit.history import versions
 from memory_es.operations.framework.call import Call
 from memory_es.operations.framework.fields import (
     ID_FIELDS,
@@ -25,8 +26,11 @@ from memory_es.operations.framework.fields import (
 from memory_es.operations.framework.table import operation
 from memory_es.store.injections import queries
 from memory_es.store.injections.records import Door
+from memory_es.store.off_loop import off_loop
+from memory_es.store.postgres.database import Reader
 from memory_es.store.queries import pins
 from memory_es.store.queries.provenance import Provenance
+from memory_es.store.queries.scene_view import SceneView
 
 
 class NamedSource(InProfile, TimeRange):
@@ -100,56 +104,64 @@ async def find_impact(call: Call, request: FindImpact) -> Touched:
     That is the atoms and lines derived from it, the atoms that it ended, the agent's messages that
     repeat it, and every recorded prompt that carried any of it, oldest first.
     """
-    # If `user_id` names the source, the prompts that are sought are everybody's.
     is_item = request.atom_id or request.message_id or request.line_id
+    source = None if is_item else await source_of(call, request)
+    # If `user_id` names the source, the prompts that are sought are everybody's.
     user = call.viewer.only_user if is_item else call.key.user
-    page = slice(request.offset, request.offset + request.limit)
-    async with call.services.heavy_read():
-        impact = await _impact(call, request)
-        await impact.add_echoes(await _exposures(call, impact.texts, user), user)
-        prompts, total = await _prompts(call, impact.texts, user, page)
-        tracer = Tracer(call.db, call.profile, call.scene_reader)
+    page, profile = slice(request.offset, request.offset + request.limit), call.profile
+
+    async def find(db: Reader) -> Touched:
+        view = call.view_through(db)
+        impact, tracer = Impact(db, profile), Tracer(db, profile, view)
+        if source:
+            await impact.add_activity(await sources.activity_of(db, profile, source))
+        else:
+            await _add_item(db, profile, view, request, impact)
+        await impact.add_echoes(await _exposures(db, profile, impact.texts, user), user)
+        prompts, total = await _prompts(db, profile, impact.texts, user, page)
         atoms, lines = await tracer.visible(impact)
         derived = await tracer.describe(impact.messages[page], atoms[page], lines[page])
-    totals = ImpactTotals(
-        messages=len(impact.messages), atoms=len(atoms), lines=len(lines), prompts=total
-    )
-    return {**derived, "prompts": prompts, "totals": totals}
+        totals = ImpactTotals(
+            messages=len(impact.messages), atoms=len(atoms), lines=len(lines), prompts=total
+        )
+        return {**derived, "prompts": prompts, "totals": totals}
+
+    async with call.services.heavy_read():
+        return await off_loop(call.db, find)
 
 
-async def _impact(call: Call, request: FindImpact) -> Impact:
-    impact, provenance = Impact(call.db, call.profile), Provenance(call.db, call.profile)
+async def _add_item(
+    db: Reader, profile: Profile, view: SceneView, request: FindImpact, impact: Impact
+) -> None:
+    provenance = Provenance(db, profile)
     if request.message_id:
-        rows = await provenance.messages(user=call.viewer.only_user, ids=[request.message_id])
+        rows = await provenance.messages(user=view.viewer.only_user, ids=[request.message_id])
         if not rows:
             raise NotFound("message_id: there is no such message")
         await impact.add_messages(rows)
     elif request.atom_id:
-        await versions(call).newest_atom_row(call.viewer, request.atom_id)
+        await VersionReader(db, profile, view).newest_atom_row(view.viewer, request.atom_id)
         await impact.add_atoms({request.atom_id: 0})
     elif request.line_id:
-        if not await call.scene_reader.blocks([request.line_id]):
+        if not await view.blocks([request.line_id]):
             raise NotFound("line_id: there is no such line")
         lines = await provenance.block_versions(text_ids=[request.line_id])
         await impact.add_lines(lines)
         await impact.add_traits(lines[0])
-    else:
-        source = await source_of(call, request)
-        await impact.add_activity(await sources.activity_of(call.db, call.profile, source))
-    return impact
 
 
-async def _exposures(call: Call, texts: set[int], user: str | None) -> list[Exposure]:
-    old = await pins.find(call.db, call.profile, 0, None, texts, (), {"user": user})
-    new = await queries.carried_in(call.db, call.profile, texts, user)
+async def _exposures(
+    db: Reader, profile: Profile, texts: set[int], user: str | None
+) -> list[Exposure]:
+    old = await pins.find(db, profile, 0, None, texts, (), {"user": user})
+    new = await queries.carried_in(db, profile, texts, user)
     return [*(Exposure(p.user, p.session, p.at, p.at) for p in old), *map(Exposure._make, new)]
 
 
 async def _prompts(
-    call: Call, texts: set[int], user: str | None, page: slice
+    db: Reader, profile: Profile, texts: set[int], user: str | None, page: slice
 ) -> tuple[list[CarryingPrompt], int]:
     """A page of them, and their number."""
-    db, profile = call.db, call.profile
     old = await pins.find(db, profile, 0, None, texts, (), {"user": user})
     start, stop = (max(0, bound - len(old)) for bound in (page.start, page.stop))
     new, total = await queries.carrying(db, profile, texts, user, start, stop)

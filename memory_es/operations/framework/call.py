@@ -14,9 +14,10 @@ from memory_es.domain.profile import Profile
 from memory_es.domain.scenes import SceneIndex
 from memory_es.operations.framework.fields import Request
 from memory_es.operations.framework.services import Services
+from memory_es.store.cache import Cache
 from memory_es.store.log.heads import Head
 from memory_es.store.log.transaction import Decide, Origin
-from memory_es.store.postgres.database import Database
+from memory_es.store.postgres.database import Database, Reader
 from memory_es.store.queries.scene_view import SceneView
 from memory_es.store.store import Store
 
@@ -86,6 +87,11 @@ class Call:
         view = self.store.view(self.head, self.viewer, self.valid_at)
         audience = vars(self.request).get("audience")
         return view.of(self.viewer.named(audience)) if audience else view
+
+    def view_through(self, db: Reader, head: Head | None = None) -> SceneView:
+        """Without the shared cache, for work off the event loop."""
+        at = self.store.now(head) if head else self.valid_at
+        return SceneView(db, Cache(), head or self.head, self.viewer, at)
 
     def audience_of(self, audience: str) -> OfAudience:
         named: OfAudience = {"audience": self.viewer.name_of(audience)}

@@ -43,7 +43,8 @@ from memory_es.store.cache import Cache
 from memory_es.store.log import chain
 from memory_es.store.log.heads import Head, head_of, read_heads
 from memory_es.store.log.rows import Rows, binary
-from memory_es.store.postgres.database import Connection, Params
+from memory_es.store.off_loop import off_loop
+from memory_es.store.postgres.database import Connection, Params, Reader
 from memory_es.store.postgres.statements import Statements, array, as_json
 from memory_es.store.queries import log
 from memory_es.store.queries.scene_view import SceneView
@@ -101,7 +102,8 @@ class UnitOfWork(Draft):
 
     def __init__(self, db: "Transaction", stream: Stream, now: datetime) -> None:
         super().__init__(stream.head.state, stream.head.last_text, max(now, stream.head.at))
-        self.db = db
+        self.db: Reader = db
+        self._transaction = db
         self.head = stream.head
         self._stream = stream
         self._work_before = stream.work
@@ -120,6 +122,23 @@ class UnitOfWork(Draft):
         self._stream.spend(work)
         return await in_thread_if(self._stream.work - self._work_before > SHARE, step)
 
+    async def off_loop(self, step: Callable[["UnitOfWork"], Awaitable[T]]) -> T:
+        """Take a step whose work has no bound in a thread. The command has to be `alone`."""
+
+        async def work(db: Reader) -> T:
+            self.db = db
+            return await step(self)
+
+        result = await off_loop(self._transaction, work)
+        self.db = self._transaction  # not after a failure, when the thread may still be running
+        return result
+
+    @property
+    def _committed(self) -> SceneReader:
+        """Only the server's loop may use the cache."""
+        is_on_loop = self.db is self._transaction
+        return self._transaction.committed(self._stream) if is_on_loop else self.scene_reader
+
     @property
     def scene_reader(self) -> SceneReader:
         """For reading old revisions; `scene_index` and `scene` serve the current ones faster."""
@@ -131,7 +150,7 @@ class UnitOfWork(Draft):
     async def scene_index(self, audience: str = TEAM) -> SceneIndex:
         indexes = self._stream.indexes
         if audience not in indexes:
-            indexes[audience] = await self.db.committed(self._stream).current(audience)
+            indexes[audience] = await self._committed.current(audience)
         return indexes[audience]
 
     async def back_up(self, audience: str, kind: BackupKind) -> None:
@@ -148,7 +167,7 @@ class UnitOfWork(Draft):
 
     async def scene(self, revision: SceneRevision) -> Scene:
         new = self._stream.scenes.get(revision.number)
-        scene = new or await self.db.committed(self._stream).scene(revision.stored)
+        scene = new or await self._committed.scene(revision.stored)
         self._stream.spend(sum([LINE_WORK + len(block.text) for block in scene.blocks]))
         return scene
 
@@ -277,9 +296,7 @@ class Transaction:
             recorded, last_text, last_hash, state = await uow.compute(add_rows)
         except Exception as error:
             raise BatchAborted from error
-        erased = [
-            text for r in recorded if isinstance(r.event, TextsErased) for text in r.event.texts
-        ]
+        erased = [r.event.texts for r in recorded if isinstance(r.event, TextsErased)]
         number, generation = recorded[-1].number, head.generation + bool(erased)
         stream.head = Head(profile, number, generation, last_text, uow.now, last_hash, state)
         if origin.key:
@@ -287,8 +304,9 @@ class Transaction:
             self._requests[profile.id, origin.key] = request
         if erased:
             await self._flush()
-            params = {"profile": profile.id, "ids": array(erased)}
-            await self._connection.run(sql("erase_texts"), params)
+            for texts in erased:
+                params = {"profile": profile.id, "ids": array(texts)}
+                await self._connection.run(sql("erase_texts"), params)
             stream.indexes, stream.scenes = {}, {}
         elif uow.scenes:
             written = defaultdict(list)
