@@ -10,12 +10,11 @@ neither in the database nor among the receipts. Without that secret no guess can
 
 import asyncio
 import hashlib
+from bisect import bisect_left, bisect_right
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import groupby
 from typing import Any
-
-import numpy as np
 
 from memory_es.audit.erasure_scope import ErasureScope
 from memory_es.audit.receipts import MARKS, ReceiptFolder
@@ -28,21 +27,24 @@ from memory_es.store.store import Store
 
 sql = Statements(__file__)
 
-MARK = np.dtype(f"S{DIGEST_CHARS + 1}")  # a line of a file
+LINE = DIGEST_CHARS + 1  # the bytes of a mark in a file
 ALONE, UNKNOWN = "alone", ""  # in the place of the other half's digest
 
 
 class Marks:
     def __init__(self, files: Iterable[bytes] = ()) -> None:
-        each = [np.frombuffer(file, MARK, len(file) // MARK.itemsize) for file in files]
-        self._sorted = np.sort(np.concatenate([np.empty(0, MARK), *each]))
+        self._sorted: Any = ()
+        if lines := b"".join(file[: len(file) // LINE * LINE] for file in files):
+            import numpy as np  # slow to load
+
+            self._sorted = np.sort(np.frombuffer(lines, f"S{LINE}"))
 
     def __len__(self) -> int:
         return len(self._sorted)
 
     def count(self, mark: str) -> int:
-        find, line = self._sorted.searchsorted, f"{mark}\n".encode()
-        return int(find(line, "right") - find(line))
+        line = f"{mark}\n".encode()
+        return bisect_right(self._sorted, line) - bisect_left(self._sorted, line)
 
     def erased_start(self, question: UserInput) -> int:
         """How much of it was erased. An unanswered question comes again in front of the next."""
@@ -73,7 +75,7 @@ class ErasedTurns:
             present = await asyncio.to_thread(folder.causes, profile.id, MARKS)
             if stamp or present != causes:  # a file that was being copied may have grown
                 marks = await asyncio.to_thread(Marks, folder.marks(profile.id, present))
-            size = min(len(marks) * MARK.itemsize, MAX_BYTES // 2)  # the most that it keeps
+            size = min(len(marks) * LINE, MAX_BYTES // 2)  # the most that it keeps
             self._store.cache.put(key, (stamp, present, marks), size)
         return marks
 
