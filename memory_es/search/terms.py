@@ -49,7 +49,12 @@ _NUMBERED = re.compile(r"([a-z]{3,})(\d[\d.]*)[a-z]{0,6}")  # such as iphone15 o
 _COMPOUND = re.compile(r"([a-z]+)[-.']([a-z]{2,})")
 _VERSION = re.compile(r"v(?=\d+\.\d)")
 _CODE = re.compile(r"[^\W\d]\d|\d[^\W\d]{3}")  # such as E404, but not 3rd or 10am
-_KIND_OF = re.compile(r"\b(?:kind|sort|type)s? of\b", re.IGNORECASE)
+# Words that only frame a question: "what kind of", "what did you recommend for".
+_FRAME = re.compile(
+    r" (?:(?:kind|sort|type)s?(?= of\b)"
+    r"|did you (?:advise|propose|recommend|suggest)(?= \w++ \w))",
+    re.IGNORECASE,
+)
 
 
 class Term(Struct, frozen=True):
@@ -117,7 +122,7 @@ def forget_words() -> None:
 
 def query_terms(query: str, languages: Iterable[str] = ()) -> list[Term]:
     """`languages` are those of the texts to be searched: a short query does not show its own."""
-    chunks = _KIND_OF.sub("of", query).split()
+    chunks = _FRAME.sub("", f" {query}").split()
     guessed = languages_of(query, chunks)
     stemmed = tuple(sorted({*languages, *guessed}))
     # Kim and Sam are function words somewhere, so it takes several in lower case to skip any.

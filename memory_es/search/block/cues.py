@@ -25,6 +25,12 @@ ASKING = (
     r"|i (?:don['’]t know|wonder|want to (?:make sure|know|ensure)|need (?:some )?help)"
 )
 ASKS = _any(ASKING, "请问|帮我|能不能")
+# The start of a courtesy, or of a closing that only says the answer again.
+PLEASANTRY = _any(
+    r"by (?:following|implementing|using|taking) these\b|(?:i )?hope (?:this|that) helps"
+    r"|(?:let me know|feel free to ask) if\b|(?:good luck|happy \w+ing)[^.\d]{0,30}$"
+    r"|(?:absolutely|certainly|sure|of course),? i(?: can|['’]d be happy to) help\b"
+)
 # Such a clause is not understood without the one that follows it.
 CONDITION = _any(
     r"(?:if|when|whenever|unless|although|though|while|once|before|after|since|as|given|suppose)\b"

@@ -16,8 +16,7 @@ CHARS_PER_MATCH, UNDER_A_HEADING = 100, 12  # how many passages of a document ar
 
 # Added to the share of the best passage's terms that a passage holds:
 OF_ITS_TEXT, OF_PERIOD, OF_HEADINGS = 0.8, 0.6, 0.6
-OF_ITS_MEANING = 1.0  # in place of the first, if that score comes of embeddings too
-OF_AN_ATOM = 0.6  # the share of either for an atom, whose score knows no neighbouring turns
+OF_AN_ATOM = 0.6  # the share of the first for an atom, whose score knows no neighbouring turns
 
 # Factors:
 BY_A_RUN = 0.8
@@ -44,10 +43,9 @@ class Offer(Struct, gc=False):
 def offers_of(
     sources: Iterable[Quotable | DocumentSource], question: Question, room: int
 ) -> list[Offer]:
-    of_text = OF_ITS_MEANING if question.query.vector else OF_ITS_TEXT
     offers: list[Offer] = []
     for source in sources:
-        base = of_text * source.relevance
+        base = OF_ITS_TEXT * source.relevance
         if isinstance(source, DocumentSource):
             offers += _of_document(source, question.terms, room, base)
             continue

@@ -42,6 +42,9 @@ _BEFORE_CLAUSE = re.compile(
 )
 _PIECE = re.compile(rf"(?s)\S.{{0,{MAX_PASSAGE_CHARS - 1}}}(?!\S)|\S{{{MAX_PASSAGE_CHARS}}}")
 _HEADING = re.compile(r"#{1,6} .*|[\s\d.*+)-]{0,12}\*\*[^*\d]{1,80}\*\*:?")
+_BOLD = re.compile(r"[\s\d.*+)-]{0,12}\*\*[^*]{1,80}\*\*:?")
+_RULE = re.compile(r"\r?\n\| ?:?-")
+_INNER_ITEM = re.compile(r"\r?\n {2,12}[-*+•] ")
 _SPEAKER = re.compile(r"[A-Z][a-z]{1,20}: (?=\S)")  # of a transcript with several people
 
 Range = tuple[int, int]
@@ -79,6 +82,8 @@ def split(stored: str, whole_chars: int = 0) -> list[Passage]:
         previous_end, stored_end = end, span[-1]
     if len(text) <= SHORT_TEXT_CHARS:
         _keep_fragments_together(passages)
+    if any(passage.is_heading for passage in passages):
+        _put_under_headings(passages, text, [start for (start, _), _ in ranges])
     if len(ranges) > 1 and ranges[0][0] == (0, text.find(":") + 1):
         passages[0].is_heading = True
         for passage in passages[1:]:
@@ -89,8 +94,11 @@ def split(stored: str, whole_chars: int = 0) -> list[Passage]:
 
 def _is_heading(text: str, start: int, end: int) -> bool:
     """A line of Markdown that only names what follows."""
-    ends_line = text.startswith(("\n", "\r"), end)
-    return ends_line and bool(_HEADING.fullmatch(text, text.rfind("\n", 0, start) + 1, end))
+    if not text.startswith(("\n", "\r"), end):
+        return False
+    line = text[text.rfind("\n", 0, start) + 1 : end]
+    is_above_a_list = _INNER_ITEM.match(text, end) and _BOLD.fullmatch(line)
+    return bool(_HEADING.fullmatch(line) or is_above_a_list or _RULE.match(text, end))
 
 
 def within(passages: list[Passage], stored: str, places: Iterable[Range]) -> list[Passage]:
@@ -136,6 +144,19 @@ def _keep_fragments_together(passages: list[Passage]) -> None:
             after.needs += (number,)
 
 
+def _put_under_headings(passages: list[Passage], text: str, starts: list[int]) -> None:
+    """A row needs its table's header, and an item of a list a heading with a figure or a date."""
+    above = None
+    for number, (passage, start) in enumerate(zip(passages, starts, strict=True)):
+        first = text[text.rfind("\n", 0, start) + 1]
+        if passage.is_heading:
+            above = number
+        elif not (first in "|-*+• \t" or first.isdigit()):
+            above = None
+        elif above is not None and (first == "|" or passages[above].has_figure):
+            passage.needs += (above,)
+
+
 def _ranges(text: str) -> Iterator[tuple[Range, bool]]:
     """Each passage's place, and whether it is code. An unclosed fence is left out."""
     lines = text.split("\n")
@@ -165,6 +186,10 @@ def _is_wrapped(line: str, following: str) -> bool:
 
 
 def _prose(text: str, start: int, end: int) -> Iterator[Range]:
+    if text.startswith("|", start) and end - start <= MAX_PASSAGE_CHARS:  # a table's row
+        if any(map(str.isalnum, row := text[start:end].rstrip())):
+            yield start, start + len(row)
+        return
     marker = _MARKER.match(text, start, end)
     for sentence in _between(_SENTENCE_BREAK, text, marker.end() if marker else start, end):
         for part in _clauses(_BEFORE_REQUEST, text, sentence, 8):

@@ -16,7 +16,7 @@ ASKS, OWN, CHANGE = 0.8, 1.2, 1.15
 LENGTH_POWER, LABEL_CHARS = 0.4, 15
 SUBSTANCE_POWER = 0.4  # of the share of its terms that are not light
 
-_FORMS = ("joins", "continues", "is_heading", "is_code", "introduces")
+_FORMS = ("joins", "continues", "is_heading", "is_code", "is_padding")
 _FLAGS = (*_FORMS, "prefers", "proposes", "has_figure")
 COLUMNS = ("terms", "factor", *_FLAGS)
 

@@ -29,7 +29,7 @@ OF_PAIRS, OF_FIRST_MENTION, PREFERENCE = 0.2, 0.4, 0.2
 OF_SUBJECT, SUBJECT_PASSAGES = 0.1, 10
 
 # Factors:
-FIGURE, WANTED_FIGURE, PREFERS, CODE, INTRODUCTION = 1.1, 1.5, 1.5, 0.6, 0.2
+FIGURE, WANTED_FIGURE, PREFERS, CODE, PADDING = 1.1, 1.5, 1.5, 0.6, 0.2
 LIGHT = 0.6  # for a word of the question such as "help" or "suggest"
 OF_SENTENCE = 0.6  # for a term in the clause before or after
 OF_NEIGHBOUR = 0.6  # the least for a passage, as a share of the one before or after it
@@ -177,7 +177,7 @@ def _worth(
     ranked = held.take(order, axis=0)
     scores[order] += OF_FIRST_MENTION * (ranked / (ranked.cumsum(axis=0) + 1e-6) @ weights)
     worth = _spread(scores * factors, OF_NEIGHBOUR * passages["joins"][1:]) * is_open
-    worth *= 1 + (INTRODUCTION - 1) * passages["introduces"]
+    worth *= 1 + (PADDING - 1) * passages["is_padding"]
     return worth
 
 

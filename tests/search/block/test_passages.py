@@ -51,6 +51,13 @@ def test_a_pronoun_brings_what_it_refers_to_and_a_transcript_its_speaker():
     assert quoted(text)[-1] == f"Ann: + {LONG}. + It starts on a Monday in the first week of June."
 
 
+@pytest.mark.parametrize("end", ["\n", "\r\n"])
+def test_a_row_of_a_table_is_whole_and_brings_its_header(end):
+    rows = ["| Week | Task |", "| :-- | --- |", "| 1 | Sand it. Then prime it. |", "| 2 | Paint |"]
+    text = end.join([f"{LONG}.", *rows, f"{LONG} too."])
+    assert quoted(text)[2:] == [f"{rows[0]} + {rows[2]}", f"{rows[0]} + {rows[3]}", f"{LONG} too."]
+
+
 def test_unclosed_code_and_encoded_bytes_are_left_out():
     assert quoted(f"Here is the logo {'QUJD' * 60}\n```py\nprint(1)")[0].startswith("Here is the")
     assert not any(

@@ -179,6 +179,22 @@ async def test_words_that_only_announce_code_stay_out(memory):
     )
 
 
+async def test_the_verb_that_asks_for_advice_is_not_what_the_advice_was_about(memory):
+    await memory.say("Wrap the olive tree in fleece before the first frost.", role="assistant")
+    await memory.say("Bo recommended a film", session_id="other")
+    block = await context(memory, "what did you recommend for my olive tree?")
+    assert "fleece" in block and "film" not in block
+
+
+async def test_the_pleasantries_of_an_answer_stay_out(memory):
+    advice = "Vent the kiln through the north wall."
+    closing = "By following these steps, your workshop will stay safe. Happy firing!"
+    await memory.say(f"Sure, I can help with that workshop. {advice} {closing}", role="assistant")
+    assert body(await context(memory, "what did you advise on venting the kiln?")) == (
+        f"<facts>\n- [2030-01-01 assistant] {advice}\n</facts>\n"
+    )
+
+
 async def test_a_heading_of_an_answer_is_not_quoted_alone(memory):
     answer = "### Kiln safety\n1. **Kiln venting**:\n   - Open a window while the kiln runs."
     await memory.say(answer, role="assistant")
