@@ -5,7 +5,8 @@
 The file has the form that `context_eval.py` takes. The small profile holds its first conversation,
 and the large one `--copies` of them all. The queries are the users' own messages. Every interface
 gets the same ones, since some cost several times what others do, and each query has been asked once
-before. The proxy's figure is what it adds to the first request of a session.
+before. The proxy's figure is what it adds to the first request of a session, which gets two blocks.
+Unlike the others it is taken after a pause, which alone makes a `recall` twice as slow.
 """
 
 import argparse

@@ -29,7 +29,7 @@ class Held:
         self._spans = defaultdict[tuple[int, int], list[Span]](list)
         for quote in (quote for block in blocks for quote in block.quotes):
             self._spans[quote.text_id, quote.section] += quote.spans
-        self._text = one_line("\n".join(texts)[-MAX_HELD_CHARS:]).casefold()
+        self._text = one_line(_end_of(texts, MAX_HELD_CHARS)).casefold()
 
     def has(self, candidate: Candidate) -> bool:
         source, span = candidate.source, candidate.passage.span
@@ -42,6 +42,16 @@ class Held:
                 return True
         text = text_of(candidate).casefold().strip(" -.!") if self._text else ""
         return len(text) >= MIN_HELD_CHARS and text in self._text
+
+
+def _end_of(texts: Sequence[str], chars: int) -> str:
+    last = []
+    for text in reversed(texts):
+        if chars <= 0:
+            break
+        last.append(text[-chars:])
+        chars -= len(text) + 1
+    return "\n".join(last[::-1])
 
 
 def text_of(candidate: Candidate) -> str:

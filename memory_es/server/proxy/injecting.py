@@ -34,7 +34,7 @@ from memory_es.server.proxy.placing import Additions, opening_is_stored
 from memory_es.server.proxy.prompts import NOWHERE, ProxiedRequest
 from memory_es.store.injections.records import FIRST_ID, InjectionRecord, ProxyPlacement, Query
 from memory_es.store.log.heads import Head
-from memory_es.store.queries import log, pins
+from memory_es.store.queries import pins
 from memory_es.store.queries.pins import Link, ProxySession
 
 PATIENCE_SECONDS = 20  # past the timeout, for what a request cannot go without
@@ -216,7 +216,7 @@ class Injector:
         block = replace(
             block, excerpts=news.excerpts + block.excerpts, quotes=news.quotes + block.quotes
         )
-        texts = changes.texts | await self._texts(head, block.text_ids - changes.texts.keys())
+        texts = recalled.texts | changes.texts
         place = replace(plan.place, notices=(*plan.place.notices, *changes.notices))
         step = self._added(head, block, texts, place)
         step.record.matched = recalled.has_match if self._query else None
@@ -263,8 +263,7 @@ class Injector:
         recalled = await self._recall(
             head, self._settings.budget_chars, layers=("persona", "scenes"), hottest=True
         )
-        texts = await self._texts(head, recalled.block.text_ids)
-        return self._added(head, recalled.block, texts) if recalled.texts else None
+        return self._added(head, recalled.block, recalled.texts) if recalled.texts else None
 
     async def _is_outdated(self, head: Head, opening: Added) -> bool:
         as_of, db = opening.record.as_of, self._store.db
@@ -284,12 +283,6 @@ class Injector:
     @property
     def _query(self) -> str:
         return "" if self._prompt.is_command else self._prompt.latest
-
-    async def _texts(self, head: Head, ids: set[int]) -> dict[int, str]:
-        texts = await log.texts(self._store.db, head.profile, ids) if ids else {}
-        if len(texts) < len(ids):
-            raise Unavailable("an erasure took part of the block while it was built")
-        return texts
 
     def _added(
         self,
