@@ -10,7 +10,8 @@ under the caller's key, which the database does not have.
   is answered, that holds only for a while, and only until something else is asked in its place:
   a client that sends no history may well say "yes" twice.
 - A question that was never answered comes again in front of the next. Only the rest is new.
-- An erased question is never stored again in its place. For other keys, see `audit.resends`.
+- An erased question is not stored again in its place, for as long as it is likelier a resend than
+  a new "hi". For other keys, see `audit.resends`.
 """
 
 import hashlib
@@ -20,6 +21,9 @@ from datetime import datetime, timedelta
 from msgspec import Struct
 
 RETRY_WINDOW = timedelta(minutes=10)
+# From when a turn was said. The more ties a request to its conversation, the longer it can be told
+# from another conversation with the same words.
+RESEND_WINDOWS = (RETRY_WINDOW, timedelta(days=1), timedelta(days=30))
 DIGEST_CHARS = 12
 
 
@@ -31,6 +35,11 @@ class UserInput(Struct, frozen=True):
     secret: str = ""  # what its digest is made under
     in_place: str = ""  # what its marks are made under: after this history,
     anywhere: str = ""  # and in this session, for a tool round whose history is trimmed
+    ties: int = 0  # the replies before it, and the name of its session
+
+    @property
+    def resend_window(self) -> timedelta:
+        return RESEND_WINDOWS[-1 if self.in_tool_round else min(self.ties, len(RESEND_WINDOWS) - 1)]
 
     @property
     def digest(self) -> str:
@@ -59,6 +68,7 @@ class Turn(Struct, frozen=True):
     text_ids: list[int]
     texts: list[str]  # less those that were erased
     answered: bool
+    first_at: datetime
     last_at: datetime
     superseded: bool  # a later question stood at its position, or before it
     asked: str = ""  # the digest of its question, if that is erased
@@ -66,6 +76,10 @@ class Turn(Struct, frozen=True):
     @property
     def is_erased(self) -> bool:
         return len(self.texts) < len(self.text_ids)
+
+    def may_be_resent_as(self, question: UserInput, now: datetime) -> bool:
+        """Dropped repeats do not prolong this, or a regular question would never be stored."""
+        return bool(self.asked) and now - self.first_at <= question.resend_window
 
     def rest_of(self, text: str) -> str | None:
         """What follows this turn's question in `text`; None if it does not begin with it."""
@@ -87,7 +101,8 @@ def _belongs(question: UserInput, turn: Turn, now: datetime) -> bool:
     same_place = (turn.position, turn.history) == (question.position, question.history)
     if turn.is_erased:  # neither its retries nor its tool rounds may bring the text back
         if turn.asked:
-            return turn.asked == question.digest and (same_place or question.in_tool_round)
+            is_same = turn.asked == question.digest and (same_place or question.in_tool_round)
+            return is_same and turn.may_be_resent_as(question, now)
         return question.in_tool_round and same_place and not turn.superseded
     if turn.rest_of(question.text) != "":
         return False
@@ -97,13 +112,13 @@ def _belongs(question: UserInput, turn: Turn, now: datetime) -> bool:
     return same_place and (is_recent or not turn.answered)
 
 
-def new_part(question: UserInput, turns: Sequence[Turn]) -> tuple[list[int], str]:
+def new_part(question: UserInput, turns: Sequence[Turn], now: datetime) -> tuple[list[int], str]:
     """The texts that already hold the start of a new turn's question, and the rest of it."""
     for turn in turns:
         is_open = turn.history == question.history and not turn.answered
         if is_open and (rest := turn.rest_of(question.text)):
             return turn.text_ids, rest
-        if is_open and turn.asked:
+        if is_open and turn.may_be_resent_as(question, now):
             for digest, length in question.starts(question.secret):
                 if digest == turn.asked:
                     return turn.text_ids, question.text[length:].strip()

@@ -129,6 +129,35 @@ async def test_what_is_said_again_is_new(memory):
     assert await capture(new, stamped("My quokka", 5)) == 1
 
 
+@pytest.mark.parametrize("alone", [[], turns("question", "answer")])
+async def test_a_turn_alone_is_a_resend_for_a_day_and_in_a_history_always(memory, clock, alone):
+    await capture(memory, *alone)
+    await memory.but(team_id=None, agent_id=None).call("erase", session_ids=["s"])
+    clock.advance(86_000)
+    assert await capture(memory, *alone) == 0
+    clock.advance(1000)
+    assert await capture(await with_key(memory), *turns("question", "answer", "a", "b")) == 2
+    assert await capture(memory, *alone) == 2
+
+
+async def test_halves_that_were_erased_apart_take_no_other_turn(memory):
+    await capture(memory, *turns("My quokka", "Done", "continue", "A wombat"))
+    for target in ({"text": "quokka"}, {"text": "wombat"}, {"session_ids": ["s"]}):
+        await memory.but(team_id=None, agent_id=None).call("erase", **target)
+    new = await with_key(memory)
+    assert await capture(new, *turns("My quokka", "Done", "continue", "A wombat")) == 0
+    assert await capture(new, *turns("Book the room", "Done", "continue", "Booked")) == 4
+
+
+async def test_the_key_and_the_marks_may_be_saved_with_crlf(memory, start):
+    await capture(memory)
+    await memory.but(team_id=None, agent_id=None).call("erase", session_ids=["s"])
+    own = memory.services.data_dir.path
+    for file in (own / "erasure.key", *own.glob("erasures/*/*.marks")):
+        file.write_bytes(file.read_bytes().replace(b"\n", b"\r\n"))
+    assert await capture(await start()) == 0
+
+
 async def test_another_history_in_the_place_of_an_erased_one_is_stored(memory):
     await capture(memory, *turns("a", "b"))
     await memory.but(team_id=None, agent_id=None).call("erase", session_ids=["s"])

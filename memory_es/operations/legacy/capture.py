@@ -33,6 +33,7 @@ sql = Statements(__file__)
 
 MAX_MESSAGES = 10_000  # hosts send a session's whole history
 MAX_LEAD = timedelta(seconds=1)  # of a host's clock over ours, for it to be believed
+RESEND_WINDOW = timedelta(days=1)  # for an erased turn that comes alone
 YEAR_9000_MS = 221_845_392_000_000
 
 Text = Annotated[str, Field(min_length=1), STORABLE]
@@ -117,11 +118,12 @@ async def capture(call: Call, request: Capture) -> Captured:
     await erased.of(call.profile)
 
     async def decide(uow: UnitOfWork) -> None:
+        since = EPOCH if _is_history(given) else uow.now - RESEND_WINDOW
         new = await _newer(uow, call.user, session, given)
         new = await _unknown(uow, call, session, new) if request.messages else new
         if new and (marks := await erased.of(call.profile)):
             work = sum(ROW_WORK + len(message.content) for message in given)
-            resent = await uow.compute(lambda: erased.resent(marks, where, given), work)
+            resent = await uow.compute(lambda: erased.resent(marks, where, given, since), work)
             new = [message for message in new if message.said_at or message.id not in resent]
         if new:
             if audience := call.viewer.for_speech(None, uow.state.sharing):
@@ -133,6 +135,10 @@ async def capture(call: Call, request: Capture) -> Captured:
         "l0_recorded": sum(len(event.messages) for event in added),
         "scheduler_notified": call.store.rules.extraction and any(e.extract for e in added),
     }
+
+
+def _is_history(given: list[NewMessage]) -> bool:
+    return ("assistant", "user") in pairwise(message.role for message in given)
 
 
 async def _newer(
@@ -155,12 +161,12 @@ async def _newer(
 async def _unknown(
     uow: UnitOfWork, call: Call, session: str, given: list[NewMessage]
 ) -> list[NewMessage]:
-    """A turn that comes alone may well be said twice, so it counts as new unless it was erased."""
+    """A turn that comes alone may well be said twice, so it is new unless it may be a resend."""
     if not (ids := [message.id for message in given if not message.said_at]):
         return given
-    params = {"profile": uow.head.profile.id, "ids": as_json(ids)}
+    params = {"profile": uow.head.profile.id, "ids": as_json(ids), "since": uow.now - RESEND_WINDOW}
     known: dict[str, bool] = dict(await uow.db.fetch(sql("is_erased"), params))
-    is_history = ("assistant", "user") in pairwise(message.role for message in given)
+    is_history = _is_history(given)
     if is_history and given[0].id == ids[0] and ids[0] not in known:
         given = given[await _sent_under_another_key(uow, call, session, given) :]
     if is_history or any(known.values()):

@@ -8,11 +8,12 @@ WHERE profile_id = %(profile)s AND user_id = %(user)s AND session_id = %(session
   AND said_at >= %(oldest)s AND (said_at <> recorded_at OR said_at = ANY (%(times)s));
 
 -- name: is_erased
-SELECT given.id,
+-- Those that are known, and whether each is both recent and erased.
+SELECT given.id, m.recorded_at >= %(since)s AND
        (SELECT true FROM log.texts WHERE profile_id = %(profile)s AND id = m.content) IS NULL
 FROM json_array_elements_text(%(ids)s::json) AS given (id)
 CROSS JOIN LATERAL (
-    SELECT content FROM derived.messages
+    SELECT content, recorded_at FROM derived.messages
     WHERE profile_id = %(profile)s AND id = given.id ORDER BY since LIMIT 1
 ) m;
 

@@ -14,9 +14,11 @@ from memory_es.domain.audience import Viewer
 from memory_es.domain.errors import Forbidden, Invalid, Unauthenticated
 from memory_es.domain.keys import Key
 from memory_es.domain.profile import DEFAULT, MAX_ID_CHARS, Profile
+from memory_es.domain.turns import UserInput
 from memory_es.operations.framework.dispatch import authenticate
 from memory_es.operations.framework.services import Services
 from memory_es.server.proxy.paths import ProxyPath
+from memory_es.server.proxy.prompts import ProxiedRequest
 from memory_es.server.proxy.providers import Headers, Provider
 from memory_es.server.proxy.users import user_id
 
@@ -86,9 +88,13 @@ class ProxyCaller:
         whole = "\0".join([self.profile.id, self.user, *parts]).encode(errors="replace")
         return hmac.digest(self.secret, whole, "sha256")[:12].hex()
 
-    def mark(self, *parts: str) -> str:
+    async def question_in(self, prompt: ProxiedRequest) -> UserInput:
+        given = self.digest, self._erasure_digest, bool(self.session)
+        return await prompt.going_through(prompt.question, *given)
+
+    def _erasure_digest(self, *parts: str) -> str:
         """The same under `erasure.key`: all keys share it, but other machines may not."""
-        return self.erased_turns.mark(self.profile.id, self.user, self.session or "", *parts)
+        return self.erased_turns.digest(self.profile.id, self.user, self.session or "", *parts)
 
 
 async def authorize(

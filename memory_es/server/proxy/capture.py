@@ -123,9 +123,9 @@ async def _capture(
         known, asked = turn.text_ids, []
         answer = [] if turn.answered or turn.is_erased else split("assistant", reply)
     elif question.text:
-        known, rest = new_part(question, turns)
+        known, rest = new_part(question, turns, uow.now)
         work = LINE_WORK * question.text.count("\n") if marks else 0
-        erased = await uow.compute(lambda: marks.erased_start(question), work)
+        erased = await uow.compute(lambda: marks.erased_start(question, uow.now), work)
         if erased > len(question.text) - len(rest):
             known, rest = [NO_TEXT], question.text[erased:].strip()
         asked, answer = split("user", rest), split("assistant", reply if rest else "")
@@ -138,7 +138,8 @@ async def _capture(
     if turn:
         return uow.emit(replace(exchange, turn=turn.number, answered=bool(answer)))
     texts = (*known, *range(first_text, first_text + len(asked)))
-    return uow.emit(replace(_opening(uow, exchange, question, texts), answered=bool(answer)))
+    opening = replace(_opening(uow, exchange, question, texts), answered=bool(answer))
+    return uow.emit(opening if asked else replace(opening, asked=""))  # a resend prolongs nothing
 
 
 def _opening(

@@ -158,7 +158,7 @@ class ProxyExchange:
                     self._injector.answered(id)
             response = signature_id(reply.signature) if reply.signature else response
             if self._captures and self._purpose == "turn" and not prompt.is_command:
-                question = await prompt.going_through(prompt.question, caller.digest, caller.mark)
+                question = await caller.question_in(prompt)
                 said = UnstoredTurn(
                     caller.viewer,
                     caller.task,

@@ -231,18 +231,17 @@ class Injector:
         return same_turn(question, turns, self._store.now(head)) is not None
 
     async def _question(self) -> UserInput:
-        prompt, caller = self._prompt, self._caller
-        return await prompt.going_through(prompt.question, caller.digest, caller.mark)
+        return await self._caller.question_in(self._prompt)
 
     async def _repeats_an_erased_turn(self) -> bool:
         question = await self._question()
         turns = await pins.turns(self._store.db, self._session, question.text)
-        erased = [turn for turn in turns if turn.is_erased]
-        known, _ = new_part(question, erased)
-        if known or same_turn(question, erased, self._store.clock()):
+        erased, now = [turn for turn in turns if turn.is_erased], self._store.clock()
+        known, _ = new_part(question, erased, now)
+        if known or same_turn(question, erased, now):
             return True
         marks = await self._caller.erased_turns.of(self._session.profile)
-        return bool(marks and await asyncio.to_thread(marks.erased_start, question))
+        return bool(marks and await asyncio.to_thread(marks.erased_start, question, now))
 
     async def _changes(self, head: Head, chain: Chain) -> BlockChanges:
         if not chain.has_memory:

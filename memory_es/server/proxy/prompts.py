@@ -130,7 +130,9 @@ class ProxiedRequest:
         tools = tools if isinstance(tools, list) else []
         return coding_agents.claude_code_purpose(headers, self.messages, tools)
 
-    def question(self, digest: Callable[..., str], mark: Callable[..., str]) -> UserInput:
+    def question(
+        self, digest: Callable[..., str], mark: Callable[..., str], names_session: bool = False
+    ) -> UserInput:
         """The user's latest input. The history omits system messages, which may hold the time."""
         before = self.items[: self._last_user_messages.start]
         after = self.items[self._last_user_messages.stop :]
@@ -140,7 +142,9 @@ class ProxiedRequest:
         else:
             goes_on = any(item.has_tool_output for item in after)
         secrets = digest("question"), mark(self.conversation or "", *past), mark()
-        return UserInput(self.latest, len(before), digest(*past), goes_on, *secrets)
+        ties = sum(item.role == "assistant" for item in before)
+        ties += names_session + bool(self.conversation) + 2 * bool(self.previous_response)
+        return UserInput(self.latest, len(before), digest(*past), goes_on, *secrets, ties)
 
     @property
     def is_command(self) -> bool:

@@ -101,7 +101,7 @@ WITH recent AS MATERIALIZED (
     ORDER BY number DESC
     LIMIT %(depth)s
 ), opening AS (
-    SELECT number, position, history, question FROM derived.exchanges
+    SELECT number, at, position, history, question FROM derived.exchanges
     WHERE profile_id = %(profile)s AND user_id = %(user)s AND session_id = %(session)s
       AND number = ANY (ARRAY(SELECT DISTINCT turn FROM recent))
 )
@@ -109,7 +109,7 @@ SELECT o.number, o.position, o.history, o.question,
        ARRAY(SELECT body FROM log.texts t
              WHERE t.profile_id = %(profile)s AND t.id = ANY (o.question) ORDER BY t.id),
        (SELECT bool_or(answered) FROM recent WHERE turn = o.number),
-       (SELECT max(at) FROM recent WHERE turn = o.number),
+       o.at, (SELECT max(at) FROM recent WHERE turn = o.number),
        EXISTS (SELECT FROM opening later
                WHERE later.number > o.number AND later.position <= o.position),
        coalesce((

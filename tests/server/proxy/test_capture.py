@@ -124,6 +124,44 @@ async def test_nor_does_a_retry_under_a_new_key(agent, provider, clock, headers)
     assert "Something else" in queries and "4711" not in queries
 
 
+@pytest.mark.parametrize("new_key", [False, True])
+@pytest.mark.parametrize(
+    ("headers", "past", "window"),
+    [
+        ({}, [], 600),
+        ({"x_session_id": "s"}, [], 86_400),
+        ({}, ["Hi", assistant("Hello")], 86_400),
+        ({"x_session_id": "s"}, ["Hi", assistant("Hello")], 30 * 86_400),
+    ],
+)
+async def test_erased_words_are_a_resend_only_for_a_while(
+    agent, clock, new_key, headers, past, window
+):
+    await agent.but(**headers).chat(*past, "continue")
+    await agent.memory.call("erase", whole_user=True, user_id="default")
+    later = (await agent.with_key("write") if new_key else agent).but(**headers)
+    for _ in range(2):
+        clock.advance(window / 2 - 1)
+        await later.chat(*past, "continue")
+    assert await agent.texts() == []
+    clock.advance(4)
+    await later.chat(*past, "continue")
+    assert await agent.texts() == ["continue", "Noted."]
+
+
+async def test_an_erased_opening_costs_no_later_turn_and_no_other_user(agent, provider):
+    await agent.chat("hi")
+    await agent.chat("hi", assistant("Noted."), "continue")
+    await agent.memory.call("erase", whole_user=True, user_id="default")
+    provider.will(Says("Welcome"), Says(tool=True), Says("Done."))
+    new = ["hi", assistant("Welcome"), "continue"]
+    for sent in (new[:1], new, [*new, *TOOL_ROUND]):
+        await agent.chat(*sent)
+    assert await agent.texts() == ["continue", "Done."]
+    await agent.but(x_tdai_user_id="bob").chat("hi")
+    assert agent.memory.sql("SELECT id FROM log.texts WHERE body = 'hi'")
+
+
 async def test_erased_words_are_new_after_another_history_or_in_another_session(agent):
     past, secret, new = ["Hi", assistant("Hello")], "I am 47", await agent.with_key("write")
     await agent.chat(*past, secret)
