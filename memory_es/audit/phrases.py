@@ -3,9 +3,8 @@
 Both sides are reduced to their letters and digits, and compared by plain search: no pattern is made
 from input. A match begins and ends at the edge of a word, so `Ann` is not found in `Joanna`.
 
-A gap between two letters, or two digits, can make other words of them: `therapist`, `the rapist`.
-So there both sides must have one, or neither, and the other spelling is only named. That does not
-hold in a long number, in scripts without spaces, or for the phrase's own apostrophes and hyphens.
+Only two kinds of gap count, since they make other words by chance: a space beside a common word
+(`Anna`, `give Ann a call`), and a gap in a short number (`250`, `2.50`). Such a text is only named.
 """
 
 import html
@@ -13,18 +12,20 @@ import json
 import re
 import unicodedata
 from bisect import bisect_left, bisect_right
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from functools import cache, cached_property
-from itertools import accumulate, islice, pairwise
+from itertools import accumulate, islice
 from urllib.parse import unquote
 
 from memory_es.search.folding import normalize
+from memory_es.search.words import STOP_WORDS
 
 MIN_BYTES = 3
 MIN_CODE_CHARS = 6  # from here on, a word also ends where letters meet digits, as in `tel0171…`
-MIN_NUMBER_DIGITS = 6  # from here on, it is a number that people group as they like, as an IBAN
+MIN_NUMBER_DIGITS = 5  # from here on, it is a number that people group as they like
 MAX_ENDING_CHARS = 3
 MAX_RESPACINGS = 10  # of one text
+GAP, TELLING_GAP = 0b01, 0b11  # as bits, so that two spacings are compared in one step
 
 # Thai, Lao, Tibetan, Burmese, Khmer, Japanese and Chinese put no spaces between words, and Korean
 # none before a particle. There, a word may end anywhere.
@@ -34,7 +35,6 @@ _UNSPACED = (
 )
 _PART = re.compile(f"[{_UNSPACED}]|[^ {_UNSPACED}]+")
 _PART_OF_CODE = re.compile(rf"[{_UNSPACED}]|\d+|[^ \d{_UNSPACED}]+")
-_UNSPACED_CHAR = re.compile(f"[{_UNSPACED}]")
 _INVISIBLE = re.compile("[\u00ad\u200b-\u200f\u2060\ufeff]")
 _WORD_OR_SYMBOL = re.compile(r"\w+|\S")
 _ASCII_SPACED = {code: chr(code).lower() if chr(code).isalnum() else " " for code in range(128)}
@@ -50,6 +50,8 @@ class Phrase:
         self._spaced = " ".join(self._split(text))
         self._key = self._spaced.replace(" ", "")
         self._part = _PART_OF_CODE if len(self._key) >= MIN_CODE_CHARS else _PART
+        is_number = sum(map(str.isdigit, self._key)) >= MIN_NUMBER_DIGITS
+        self._any_gap = 0 if is_number else int.from_bytes([GAP] * len(self._key))
 
     @property
     def is_too_short(self) -> bool:
@@ -76,14 +78,14 @@ class Phrase:
         """Where the text has the phrase's letters as other words."""
         found = self._split(text)
         ends = [0, *accumulate(map(len, found))]
-        others = (start for start, is_same in self._matches(found) if not is_same)
+        others = (start for start, is_same in self._matches(text, found) if not is_same)
         return {
             " ".join(found[bisect_right(ends, at) - 1 : bisect_left(ends, at + len(self._key))])
             for at in islice(others, MAX_RESPACINGS)
         }
 
     def _holders(self, parts: Sequence[str], between: str) -> Iterator[int]:
-        matches = self._matches(self._split(between.join(parts)))
+        matches = self._matches(text := between.join(parts), self._split(text))
         if not (starts := [start for start, is_same in matches if is_same]):
             return
         sizes = [sum(map(len, self._split(part))) for part in parts]
@@ -93,36 +95,38 @@ class Phrase:
             done = min(bisect_left(ends, start + len(self._key)) + 1, len(parts))
             yield from (n for n in range(first, done) if sizes[n])
 
-    def _matches(self, found: list[str]) -> Iterator[tuple[int, bool]]:
-        """Where the phrase's letters start in these words, and whether its gaps are the same."""
+    def _matches(self, text: str, found: list[str]) -> Iterator[tuple[int, bool]]:
+        """Where the phrase's letters start in a text's words, and whether they mean the same."""
         if self._key not in (bare := "".join(found)):
             return
         edges = {0, *accumulate(map(len, self._part.findall(" ".join(found))))}
-        gaps, (telling, own) = _gaps(found), self._spacing
+        gaps = self._gaps(text)
         for start in sorted(edges):
             if (end := start + len(self._key)) in edges and bare.startswith(self._key, start):
-                yield start, int.from_bytes(gaps[start:end]) & telling == own
+                own, other = self._own_gaps, int.from_bytes(gaps[start + 1 : end])
+                yield start, not (own >> 1 & ~other | other >> 1 & ~own) & self._any_gap
 
     @cached_property
-    def _spacing(self) -> tuple[int, int]:
-        """As masks, a byte for each letter: where a gap matters, and where it has one."""
-        if sum(map(str.isdigit, self._key)) >= MIN_NUMBER_DIGITS:
-            return 0, 0
-        gaps = _gaps(self._split(self._text))
-        spaces = _gaps("".join(self._split(typed)) for typed in self._text.split())
-        kinds = (None if _UNSPACED_CHAR.match(c) else c.isdigit() for c in self._key)
-        telling = int.from_bytes(
-            kind is not None and kind == before and (kind or gap == space)
-            for (before, kind), gap, space in zip(
-                pairwise([None, *kinds]), gaps, spaces, strict=False
-            )
-        )
-        return telling, int.from_bytes(gaps) & telling
+    def _own_gaps(self) -> int:
+        return int.from_bytes(self._gaps(self._text)[1:])
+
+    def _gaps(self, text: str) -> bytes:
+        """A byte for each letter: 0 within a word, else `GAP` or `TELLING_GAP`."""
+        gaps, before = bytearray(), " "
+        for typed in text.split():
+            for n, word in enumerate(self._split(typed)):
+                gaps.append(TELLING_GAP if _tells(before, word, is_space=not n) else GAP)
+                gaps += bytes(len(before := word) - 1)
+        return bytes(gaps)
 
 
-def _gaps(words: Iterable[str]) -> bytes:
-    """A byte for each letter, which is 1 if a word begins with it."""
-    return b"".join([b"\1" + bytes(len(word) - 1) for word in words if word])
+def _tells(before: str, word: str, *, is_space: bool) -> bool:
+    """Whether these would mean something else if they were joined."""
+    if (meeting := before[-1] + word[0]).isdigit():
+        return len(word) != 3  # thousands
+    if is_space and meeting.isascii() and meeting.isalpha():
+        return before in STOP_WORDS or word in STOP_WORDS
+    return before in STOP_WORDS and word in ("ll", "d")  # she'll, I'd
 
 
 def words(text: str) -> list[str]:

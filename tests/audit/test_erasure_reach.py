@@ -82,7 +82,7 @@ async def test_a_name_takes_no_longer_word_not_even_at_a_cut(memory):
     kept = ["Planning with Joanna", "Anns Tasche", "." * (MAX_MESSAGE_CHARS - 2) + "Jo", "ann"]
     await memory.say(*kept, "Ann's bag")
     assert (await memory.call("erase", text="Ann", dry_run=True))["similar_words"] == ["anns"]
-    assert (await memory.call("erase", text="Ann"))["similar_words"] == []
+    assert (await memory.call("erase", text="Ann"))["similar_words"] == ["anns"]
     assert await said(memory) == kept
 
 
@@ -94,7 +94,7 @@ async def test_other_words_of_the_same_letters_stay_and_are_named(memory):
     preview = await memory.call("erase", text="therapist", dry_run=True)
     assert preview["similar_words"] == ["the rapist"]
     assert [file["lines"] for file in preview["unjudged_files"]] == [[2]]
-    await memory.call("erase", text="therapist")
+    assert (await memory.call("erase", text="therapist"))["similar_words"] == ["the rapist"]
     assert await said(memory) == ["They caught the rapist"]
     assert "the rapist is in court" in on_disk(memory) and "herapist" not in on_disk(memory)
 

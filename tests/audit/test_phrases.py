@@ -1,4 +1,5 @@
 import re
+from itertools import accumulate, pairwise, product
 
 import pytest
 from hypothesis import given
@@ -42,6 +43,27 @@ def test_a_phrase_is_found_however_it_is_spelt(phrase, text):
 
 
 @pytest.mark.parametrize(
+    "spellings",
+    [
+        ("O'Brien", "O’Brien", "OBrien", "O Brien"),
+        ("McDonald", "Mc Donald", "mcdonald", "Mc-\r\nDonald"),
+        ("e-mail", "email", "e mail"),
+        ("to-do", "todo"),
+        ("Jean-Luc", "Jean Luc", "JeanLuc", "Jean  -  Luc"),
+        ("ann.smith@x.org", "ann.smith @ x.org", "annsmith@x. org"),
+        ("SW1A 1AA", "sw1a1aa", "SW1A-1AA", "S W1 A1AA"),
+        ("114 55", "11455"),
+        ("1,200 euros", "1200 Euros", "1 200 euros"),
+        ("it's at the door", "its  at\r\n\tthe\u00a0door"),
+        ("Flat 3a", "flat 3 A"),
+    ],
+)
+def test_each_spelling_finds_the_others(spellings):
+    for phrase, text in product(spellings, repeat=2):
+        assert Phrase(phrase).is_in(f"See {text}, please"), (phrase, text)
+
+
+@pytest.mark.parametrize(
     ("phrase", "text"),
     [
         ("Ann", "planning with Joanna, who can not come"),
@@ -66,6 +88,7 @@ def test_no_stem_or_part_of_a_word_is_found(phrase, text):
         ("therapist", "They caught the rapist.", "the rapist"),
         ("the rapist", "my therapist", "therapist"),
         ("Bob is nowhere", "Bob is now here", "bob is now here"),
+        ("Anna", "Give Ann a call", "ann a"),
         ("Shell", "She’ll come", "she ll"),
         ("room 12", "room 1.2", "room 1 2"),
         ("2.50", "250 euros", "250"),
@@ -107,6 +130,17 @@ def test_just_the_lines_under_a_run_of_whole_groups_hold_a_number(number, lines)
 
 
 @given(st.sampled_from(["aab", "a ab", "aa b", "a b a"]), st.lists(words_of("ab"), max_size=5))
-def test_just_the_lines_under_the_same_words_hold_a_phrase(phrase, lines):
-    expected = lines_under(lines, lambda run: run == phrase.split())
+def test_just_the_lines_under_the_same_letters_and_common_words_hold_a_phrase(phrase, lines):
+    def spaces(words, beside=""):
+        ends = accumulate(map(len, words))
+        return {
+            end for end, two in zip(ends, pairwise(words), strict=False) if beside in ("", *two)
+        }
+
+    def is_meant(run):
+        own = phrase.split()
+        same = spaces(run, "a") <= spaces(own) and spaces(own, "a") <= spaces(run)
+        return same and "".join(run) == "".join(own)
+
+    expected = lines_under(lines, is_meant)
     assert Phrase(phrase).holders([", ".join(line) for line in lines]) == expected

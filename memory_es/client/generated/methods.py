@@ -187,7 +187,7 @@ class MemoryClient(Blocking):
 
         `unjudged_scenes` hold typed lines of unknown origin, and `unjudged_files` lines that resemble
         what was erased: only a person can judge them. `source_message_ids` are the sources of
-        `atom_ids`, which stay. A dry run adds `samples`, and `similar_words`, which stay.
+        `atom_ids`, which stay. So do the `similar_words` to a `text`. A dry run adds `samples`.
         `other_profiles` also know a `whole_user`; each that is included has its own `erasure`.
         """
         return self._call('erase', options)
@@ -725,7 +725,7 @@ class AsyncMemoryClient(Asynchronous):
 
         `unjudged_scenes` hold typed lines of unknown origin, and `unjudged_files` lines that resemble
         what was erased: only a person can judge them. `source_message_ids` are the sources of
-        `atom_ids`, which stay. A dry run adds `samples`, and `similar_words`, which stay.
+        `atom_ids`, which stay. So do the `similar_words` to a `text`. A dry run adds `samples`.
         `other_profiles` also know a `whole_user`; each that is included has its own `erasure`.
         """
         return await self._call('erase', options)

@@ -727,7 +727,7 @@ class EraseOptions(Ids, total=False):
     session_ids: list[str] | None
     atom_ids: list[str] | None
     text: str | None
-    """Whatever holds these words, in any case, accents and punctuation."""
+    """Whatever holds these words, in any case, spacing and punctuation."""
     whole_user: bool
     """All of `user_id`, which must be given. Default: false."""
     include_other_profiles: bool

@@ -31,7 +31,6 @@ from memory_es.operations.audit.erasure_reports import (
     ProfileErasure,
     report_on,
     samples_of,
-    similar_words,
 )
 from memory_es.operations.framework.call import Call, Owner
 from memory_es.operations.framework.fields import (
@@ -67,7 +66,7 @@ class Erase(Previewed, InProfile):
     session_ids: Annotated[list[Id], Field(min_length=1, max_length=100)] | None = None
     atom_ids: Ids | None = None
     text: Text | None = Field(
-        None, description="Whatever holds these words, in any case, accents and punctuation."
+        None, description="Whatever holds these words, in any case, spacing and punctuation."
     )
     whole_user: StrictBool = Field(False, description="All of `user_id`, which must be given.")
     include_other_profiles: StrictBool = Field(
@@ -107,7 +106,7 @@ async def erase(call: Call, request: Erase) -> ErasureReport:
 
     `unjudged_scenes` hold typed lines of unknown origin, and `unjudged_files` lines that resemble
     what was erased: only a person can judge them. `source_message_ids` are the sources of
-    `atom_ids`, which stay. A dry run adds `samples`, and `similar_words`, which stay.
+    `atom_ids`, which stay. So do the `similar_words` to a `text`. A dry run adds `samples`.
     `other_profiles` also know a `whole_user`; each that is included has its own `erasure`.
     """
     profile = request.profile_in(call)
@@ -209,7 +208,7 @@ async def _erase_in(
         made = report_on(plan, found["files"], found["files"] if dry_run else files())
         made["event"] = next((r.number for r in found["events"] if r.event is plan.erased), None)
         if dry_run:
-            made["samples"], made["similar_words"] = found["samples"], similar_words(plan)
+            made["samples"] = found["samples"]
         return made
 
     try:

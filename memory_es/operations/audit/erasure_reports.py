@@ -67,13 +67,13 @@ async def samples_of(plan: Erasure) -> list[str]:
     return list(dict.fromkeys(texts[id][:SAMPLE_CHARS] for id in ids))
 
 
-def similar_words(plan: Erasure) -> list[str]:
+def _similar_words(plan: Erasure) -> list[str]:
     search = plan.targets.text
     return [word for word, _ in search.similar.most_common(MAX_SAMPLES)] if search else []
 
 
 def report_on(plan: Erasure, before: list[FileReview], after: list[FileReview]) -> ProfileErasure:
-    """`before` and `after` are people's files. The answer holds no text."""
+    """`before` and `after` are people's files. The answer holds no erased text."""
     erased, scope, needs_review = plan.erased, plan.scope, plan.needs_review
     users = {row.user for row in scope.messages.values()}
     return {
@@ -103,5 +103,5 @@ def report_on(plan: Erasure, before: list[FileReview], after: list[FileReview]) 
             "atom_ids": len(scope.atoms),
         },
         "samples": [],
-        "similar_words": [],
+        "similar_words": _similar_words(plan),
     }

@@ -165,7 +165,7 @@ export class MemoryClient extends Connection {
   writeCore(content: string, options: t.WritePersonaOptions & CallOptions = {}): Promise<t.Written> {
     return this.call("core/write", { ...options, content });
   }
-  /** Erase texts for good, with all that was derived from them, from the present and the past. `unjudgedScenes` hold typed lines of unknown origin, and `unjudgedFiles` lines that resemble what was erased: only a person can judge them. `sourceMessageIds` are the sources of `atomIds`, which stay. A dry run adds `samples`, and `similarWords`, which stay. `otherProfiles` also know a `wholeUser`; each that is included has its own `erasure`. */
+  /** Erase texts for good, with all that was derived from them, from the present and the past. `unjudgedScenes` hold typed lines of unknown origin, and `unjudgedFiles` lines that resemble what was erased: only a person can judge them. `sourceMessageIds` are the sources of `atomIds`, which stay. So do the `similarWords` to a `text`. A dry run adds `samples`. `otherProfiles` also know a `wholeUser`; each that is included has its own `erasure`. */
   erase(options: t.EraseOptions & CallOptions = {}): Promise<t.ErasureReport> {
     return this.call("erase", options);
   }

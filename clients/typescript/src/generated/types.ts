@@ -717,7 +717,7 @@ export interface EraseOptions extends Ids {
   messageIds?: string[] | null;
   sessionIds?: string[] | null;
   atomIds?: string[] | null;
-  /** Whatever holds these words, in any case, accents and punctuation. */
+  /** Whatever holds these words, in any case, spacing and punctuation. */
   text?: string | null;
   /** All of `userId`, which must be given. Default: false. */
   wholeUser?: boolean;
