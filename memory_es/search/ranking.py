@@ -222,11 +222,12 @@ def _with_conversation_boosts(
 
 
 def _dated(times: Items, periods: list[Period]) -> Mask:
-    last = (EPOCH + int(times.max()) * MICROSECOND).year
+    first, last = (EPOCH + int(time) * MICROSECOND for time in (times.min(), times.max()))
+    years = range(max(2, first.year - 1, last.year - MAX_YEARS), min(last.year, 9997) + 1)
     dated = np.zeros(len(times), np.bool_)
     for period in periods:
-        years = range(max(2, last - MAX_YEARS), min(last, 9997) + 1)
         for start, end in map(period.span, [period.year] if period.year else years):
-            earliest, latest = ((t - EPOCH) // MICROSECOND for t in (start - EARLY, end + LATE))
-            dated |= (earliest <= times) & (times < latest)
+            if start - EARLY <= last and first < end + LATE:
+                earliest, latest = ((t - EPOCH) // MICROSECOND for t in (start - EARLY, end + LATE))
+                dated |= (earliest <= times) & (times < latest)
     return dated

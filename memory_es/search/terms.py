@@ -130,11 +130,13 @@ def query_terms(query: str, languages: Iterable[str] = ()) -> list[Term]:
     found: dict[str, Term] = {}
     for skips_stop_words in (True, False):
         for chunk in dict.fromkeys(chunks):
+            if skips_stop_words and chunk in STOP_WORDS:  # half of all words, so this saves time
+                continue
             analyze = _query_chunk if len(chunk) < MAX_CACHED_CHARS else _query_chunk.__wrapped__
-            is_name = chunk[0].isupper() and chunk is not chunks[0]
+            is_name = spoken and chunk[0].isupper() and chunk is not chunks[0]
             for term in analyze(chunk, skips_stop_words, () if is_name else spoken, stemmed):
-                if term.text not in found or found[term.text].weight < term.weight:
-                    found[term.text] = term
+                if (known := found.setdefault(term.text, term)).weight < term.weight:
+                    found[known.text] = term
         if found:
             break
     return list(found.values())

@@ -35,7 +35,7 @@ OF_SENTENCE = 0.6  # for a term in the clause before or after
 OF_NEIGHBOUR = 0.6  # the least for a passage, as a share of the one before or after it
 
 MIN_TERMS = 3  # of a passage that holds none of the question's
-CANDIDATES, CHARS_PER_CANDIDATE = 30, 80  # one more for so much budget; the rest have no chance
+CANDIDATES, CHARS_PER_CANDIDATE = 25, 90  # one more for so much budget; the rest have no chance
 SIEVE_SIZE = 1024
 
 _OF_OFFERS = ("base", "weight", "claim", "least", "is_second_hand", "is_quote")
