@@ -88,7 +88,7 @@ async def test_its_locks_are_taken_from_it(
 async def test_a_statement_that_is_only_slow_keeps_its_locks(memory, monkeypatch):
     monkeypatch.setattr(silence, "SECONDS", 0)
     async with memory.store.db.transaction() as connection:
-        await connection.fetch("SELECT pg_current_xact_id()")
+        await connection.run("UPDATE log.streams SET at = at")
         memory.superuser.execute("SELECT pg_advisory_lock(1)")
         slow = asyncio.create_task(connection.fetch("SELECT pg_advisory_xact_lock(1)"))
         waiting = "SELECT FROM pg_locks WHERE locktype = 'advisory' AND NOT granted"
