@@ -50,8 +50,7 @@ async def test_keys_come_in_pages_and_none_is_left_out_in_silence(memory, monkey
     ids = [key["id"] for key in made]
     monkeypatch.setattr(keys, "MAX_LISTED", 4)
     monkeypatch.setattr(keys, "MAX_ITEMS_ON_LOOP", 1)
-    code, message = await memory.refusal("keys/list")
-    assert code == 400 and message.startswith("limit:")
+    assert [key["id"] for key in (await memory.call("keys/list"))["keys"]] == ids
     first = await memory.call("keys/list", limit=3)
     rest = await memory.call("keys/list", limit=3, after=first["next_after"])
     assert [key["id"] for key in first["keys"] + rest["keys"]] == ids

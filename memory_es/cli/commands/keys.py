@@ -8,8 +8,6 @@ from memory_es.cli.context import CliContext
 from memory_es.cli.output import say, table
 from memory_es.domain.errors import Invalid
 
-PAGE = 5000
-
 keys = group("keys", "Create, list and revoke API keys.")
 
 
@@ -63,15 +61,7 @@ async def list_keys(cli: CliContext) -> None:
         )
         table(headings, rows, "No key has been created.")
 
-    cli.show({"keys": await _all_keys(cli)}, show)
-
-
-async def _all_keys(cli: CliContext) -> list[Any]:
-    found = (page := await cli.call("keys/list", limit=PAGE))["keys"]
-    while page["next_after"]:
-        page = await cli.call("keys/list", limit=PAGE, after=page["next_after"])
-        found += page["keys"]
-    return list(found)
+    cli.show(await cli.call("keys/list"), show)
 
 
 @command("revoke", keys, profile=False, effect="changes")
@@ -79,7 +69,7 @@ async def revoke(
     cli: CliContext, key: Annotated[str, typer.Argument(help="The key's id, or its name.")]
 ) -> None:
     """Revoke a key, at once and in every process."""
-    issued = await _all_keys(cli)
+    issued = (await cli.call("keys/list"))["keys"]
     named = [item["id"] for item in issued if item["name"] == key and not item["revoked_at"]]
     is_id = any(item["id"] == key for item in issued)
     if len(named) > 1 and not is_id:

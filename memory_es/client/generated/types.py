@@ -1013,7 +1013,7 @@ class ListKeysOptions(TypedDict, total=False):
     after: str | None
     """Start after the key with this id."""
     limit: int | None
-    """Needed if there are over 20,000 keys."""
+    """All, if not given."""
 
 
 class KeyList(TypedDict):

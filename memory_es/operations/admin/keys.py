@@ -126,14 +126,15 @@ class ListKeys(Request):
     )
     after: Id | None = Field(None, description="Start after the key with this id.")
     limit: Annotated[int, Field(ge=1, le=MAX_LISTED), NUMERIC] | None = Field(
-        None, description=f"Needed if there are over {MAX_LISTED:,} keys."
+        None, description="All, if not given."
     )
 
 
 @operation("keys/list", "admin")
 async def list_keys(call: Call, request: ListKeys) -> KeyList:
     """List keys, oldest first, revoked and expired ones too."""
-    system, limit = call.store.system, request.limit or MAX_LISTED
+    system = call.store.system
+    limit = request.limit or len(system.keys)
     words = request.query.casefold().split()
 
     def is_wanted(issued: IssuedKey) -> bool:
@@ -145,8 +146,6 @@ async def list_keys(call: Call, request: ListKeys) -> KeyList:
             last = _find(call, system, "after", request.after)
             next(each for each in issued if each is last)
         found = list(islice(filter(is_wanted, issued), limit + 1))
-        if len(found) > limit and not request.limit:
-            raise Invalid(f"limit: there are over {limit} keys, so ask for them page by page")
         following = found[-2].key.id if len(found) > limit else None
         return {"keys": list(map(_item, found[:limit])), "next_after": following}
 

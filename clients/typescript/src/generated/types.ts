@@ -1003,7 +1003,7 @@ export interface ListKeysOptions {
   query?: string;
   /** Start after the key with this id. */
   after?: string | null;
-  /** Needed if there are over 20,000 keys. */
+  /** All, if not given. */
   limit?: number | null;
 }
 

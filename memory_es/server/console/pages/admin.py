@@ -6,7 +6,6 @@ from starlette.responses import Response
 
 from memory_es.domain.errors import Invalid, NotFound
 from memory_es.domain.keys import PERMISSIONS
-from memory_es.operations.admin.keys import MAX_LISTED
 from memory_es.server.console.context import PageContext
 from memory_es.server.console.pages import page
 
@@ -23,7 +22,7 @@ async def keys(ctx: PageContext) -> Response:
 
 
 async def keys_like(ctx: PageContext, query: str) -> list[Any]:
-    return list((await ctx.call("keys/list", query=query, limit=MAX_LISTED))["keys"])
+    return list((await ctx.call("keys/list", query=query))["keys"])
 
 
 @page("keys", post=True, in_profile=False)
@@ -41,7 +40,7 @@ async def create_key(ctx: PageContext) -> Response:
 
 @page("revoke-key", in_profile=False)
 async def confirm_revoke(ctx: PageContext) -> Response:
-    key = await _named(ctx, "keys", query=ctx.query.get("id", "")[:1000], limit=MAX_LISTED)
+    key = await _named(ctx, "keys", query=ctx.query.get("id", "")[:1000])
     webhooks = (await ctx.call("webhooks/list"))["webhooks"]
     own = [webhook for webhook in webhooks if webhook["key_id"] == key["id"]]
     return await ctx.render("revoke_key", key=key, webhooks=own)
