@@ -46,6 +46,7 @@ class State(Struct, frozen=True, omit_defaults=True):
     atoms: int = 0  # the last event that wrote or removed an atom
     revised: int = 0  # the last event that changed or removed an atom, or gave one a period
     erased: int = 0  # the last erasure
+    urgent: int = 0  # the last request to forget, until an L1 run that began after it has ended
     active_at: datetime | None = None  # the last message or L1 run
     stamped_until: datetime | None = None
     timer: Timer = Timer()
@@ -78,7 +79,11 @@ def _changes(state: State, recorded: e.RecordedEvent) -> dict[str, Any]:
     number, at = recorded.number, recorded.at
     match event := recorded.event:
         case e.MessagesAdded():
-            return {"active_at": at, "stamped_until": event.stamped_until or state.stamped_until}
+            return {
+                "active_at": at,
+                "stamped_until": event.stamped_until or state.stamped_until,
+                "urgent": number if event.urgent else state.urgent,
+            }
         case e.SharingChanged():
             narrowed = number if event.sharing == "private" else state.narrowed
             return {
@@ -116,7 +121,9 @@ def _changes(state: State, recorded: e.RecordedEvent) -> dict[str, Any]:
             run = ActiveRun(event.run_id, event.trigger, event.extractor, number, at)
             return {event.layer: replace(state.layer(event.layer), running=run)}
         case e.RunEvent():
-            return {event.layer: _ended(state.layer(event.layer), event)} | _after(state, recorded)
+            ended = {event.layer: _ended(state.layer(event.layer), event)} | _after(state, recorded)
+            l1 = state.l1.running if event.layer == "l1" else None
+            return ended | {"urgent": 0} if l1 and l1.number > state.urgent else ended
     return {}
 
 

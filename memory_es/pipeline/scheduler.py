@@ -23,6 +23,7 @@ from memory_es.domain.times import EPOCH
 from memory_es.pipeline.circuit_breaker import CircuitBreaker
 from memory_es.pipeline.leases import LEASE
 from memory_es.pipeline.runner import Runner
+from memory_es.store import pacing
 from memory_es.store.log.heads import Head
 from memory_es.store.queries import backlog
 from memory_es.store.store import Store
@@ -65,12 +66,14 @@ class Scheduler:
         self._store, self._runner = store, runner
         self._alarm_times: dict[Slot, datetime] = {}
         self._working: dict[Slot, bool] = {}  # True if new events came while the slot was busy
+        self._in_line: dict[Slot, asyncio.Task[None]] = {}  # those that wait for an ordinary turn
         self._tasks = Tasks()
         self._closing: asyncio.Task[None] | None = None
         self._breaker = CircuitBreaker(store, runner.extractor)
         limits = runner.extractor.limits
         self._concurrency = {layer: asyncio.Semaphore(limits.runs) for layer in LAYERS}
         self._concurrency["l2"] = asyncio.Semaphore(max(limits.runs, limits.l2_runs))
+        self._urgent_concurrency = asyncio.Semaphore(limits.runs)
 
     def start(self) -> None:
         self.alarms.start()
@@ -90,6 +93,12 @@ class Scheduler:
     async def plan(self, heads: list[Head]) -> None:
         """Set the alarms of profiles that have new events."""
         times = await due_times(self._store, heads)
+        for head in heads:
+            is_urgent = bool(head.state.urgent and self._store.rules.extraction)
+            pacing.set_urgent(head.profile, is_urgent)
+            if is_urgent and (waiting := self._in_line.pop((head.profile, "l1"), None)):
+                waiting.cancel()  # it begins anew below, in the shorter line
+                del self._working[head.profile, "l1"]
         for slot in [(head.profile, layer) for head in heads for layer in LAYERS]:
             if slot in self._working:
                 self._working[slot] = True
@@ -118,13 +127,20 @@ class Scheduler:
     def _begin(self, slot: Slot, due: datetime) -> None:
         if slot not in self._working and not self._closing:
             self._working[slot] = False
-            self._tasks.spawn(self._work(slot, due))
+            profile, layer = slot
+            if layer == "l1" and pacing.is_urgent(profile):
+                self._tasks.spawn(self._work(slot, due, self._urgent_concurrency))
+            else:
+                work = self._work(slot, due, self._concurrency[layer])
+                self._in_line[slot] = self._tasks.spawn(work)
 
-    async def _work(self, slot: Slot, due: datetime) -> None:
+    async def _work(self, slot: Slot, due: datetime, turn: asyncio.Semaphore) -> None:
         profile, layer = slot
         try:
-            async with self._concurrency[layer], self._breaker.admit(layer):
-                await self._runner.run_if_due(profile, layer, due if due > EPOCH else None)
+            async with turn:
+                self._in_line.pop(slot, None)
+                async with self._breaker.admit(layer):
+                    await self._runner.run_if_due(profile, layer, due if due > EPOCH else None)
             self._working[slot] = True
             while self._working[slot]:
                 self._working[slot] = False

@@ -1,17 +1,15 @@
 """What an index keeps of a message, an atom or a scene: its terms, and tags for the filters."""
 
 import re
-import time
 from collections.abc import Iterable
 from typing import NamedTuple
 
 from memory_es.domain import metadata
 from memory_es.search.fingerprints import fingerprint
 from memory_es.search.terms import ANALYZER
-from memory_es.store import pacing
+from memory_es.store.pacing import Pacer
 from memory_es.store.queries.search import IndexChange
 
-SLICE_SECONDS = 0.0003  # a request goes round the event loop a dozen times
 CHUNK_CHARS = 10_000
 _CHUNK = re.compile(rf"(?s).{{1,{CHUNK_CHARS}}}\w{{0,200}}[!-~]{{0,200}}")  # ends between words
 
@@ -26,21 +24,6 @@ class IndexEntry(NamedTuple):
     def is_question(self) -> bool:
         ending = (self.row.text or "")[-80:]
         return "?" in ending or "？" in ending
-
-
-class Pacer:
-    """Lets other requests have a turn during long work."""
-
-    def __init__(self) -> None:
-        self._due_at = time.perf_counter() + SLICE_SECONDS
-
-    @property
-    def is_due(self) -> bool:
-        return time.perf_counter() > self._due_at
-
-    async def pause(self) -> None:
-        await pacing.pause()
-        self._due_at = time.perf_counter() + SLICE_SECONDS
 
 
 def tag(name: str, value: str) -> str:

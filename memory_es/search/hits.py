@@ -8,12 +8,13 @@ from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 from memory_es.domain.atoms import Atom
 from memory_es.domain.messages import Message
 from memory_es.domain.profile import DEFAULT
-from memory_es.search.entries import Pacer, tag, wording_tag
+from memory_es.search.entries import tag, wording_tag
 from memory_es.search.indexes import IndexCache
 from memory_es.search.query import ParsedQuery, Quota, SearchScope
 from memory_es.search.scoring import ScoredItem, scores
 from memory_es.search.terms import Term
 from memory_es.store.log.heads import Head
+from memory_es.store.pacing import Pacer
 from memory_es.store.queries import atoms, messages
 from memory_es.store.queries.search import EVERYONE, IndexSource
 

@@ -15,8 +15,8 @@ from weakref import WeakValueDictionary
 
 from memory_es.domain.errors import Unavailable
 from memory_es.domain.profile import Profile
-from memory_es.search.entries import Pacer
 from memory_es.store.log.heads import Head
+from memory_es.store.pacing import Pacer
 from memory_es.store.postgres.database import Database
 from memory_es.store.queries import search as stored
 from memory_es.store.queries.search import IndexSource

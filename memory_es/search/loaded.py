@@ -7,12 +7,13 @@ from typing import Any, Self
 
 from memory_es.domain.atoms import Atom
 from memory_es.domain.messages import Message
-from memory_es.search.entries import Pacer, entries_of
+from memory_es.search.entries import entries_of
 from memory_es.search.index import Index
 from memory_es.search.pages import PageReader
 from memory_es.search.storage import SegmentStorage, off_the_loop
 from memory_es.search.vectors import Vectors
 from memory_es.store.log.heads import Head
+from memory_es.store.pacing import Pacer
 from memory_es.store.postgres.database import Database
 from memory_es.store.queries.search import IndexChange, IndexPosition, IndexSource
 

@@ -10,8 +10,9 @@ import numpy as np
 from msgspec import Struct
 from numpy.typing import NDArray
 
-from memory_es.search.entries import Pacer, entries_of
+from memory_es.search.entries import entries_of
 from memory_es.search.postings import Postings, hash_of
+from memory_es.store.pacing import Pacer
 from memory_es.store.queries.search import IndexChange
 
 TOKENS_PER_ROW = 5  # what a row weighs beside its terms

@@ -15,11 +15,15 @@ NEW_SECONDS = 0.03  # how long a request counts as new
 POLL_SECONDS = 0.001
 MAX_CREDIT_SECONDS = 0.1
 WAITING_SHARE = 0.5  # of the time, at most, however many requests come
+SLICE_SECONDS = 0.0002  # about what a request takes
+MAX_SLICE_SECONDS = 0.002  # urgent work goes on for as long as it has waited, up to this
+IDLE_LOOP_SECONDS = 0.0001  # an idle event loop comes back sooner than this
 
 _owner = ContextVar[Hashable]("owner", default=None)
 _request = ContextVar[int]("request", default=0)
 _numbers = count(1)
 _under_way: dict[int, tuple[float, Hashable]] = {}  # when each came, and whose it is; newest last
+_urgent: set[Hashable] = set()
 
 
 def work_for(owner: Hashable) -> None:
@@ -43,6 +47,37 @@ def request_is_for(profile: Hashable) -> None:
 
 def end_request(number: int) -> None:
     _under_way.pop(number, None)
+
+
+def set_urgent(owner: Hashable, value: bool) -> None:
+    """Urgent work has to get on even while requests keep the event loop full."""
+    (_urgent.add if value else _urgent.discard)(owner)
+
+
+def is_urgent(owner: Hashable) -> bool:
+    return owner in _urgent
+
+
+class Pacer:
+    """Cuts long work into slices: between its small steps, `pause` if that `is_due`."""
+
+    def __init__(self) -> None:
+        self._due_at = perf_counter() + SLICE_SECONDS
+
+    @property
+    def is_due(self) -> bool:
+        return perf_counter() > self._due_at
+
+    async def pause(self, rest: float = 0) -> None:
+        """If others were waiting for the event loop, it also takes a `rest`, unless urgent."""
+        began, hurries = perf_counter(), is_urgent(_owner.get())
+        await asyncio.sleep(0)
+        if rest and not hurries and perf_counter() - began > IDLE_LOOP_SECONDS:
+            await asyncio.sleep(rest)
+        await give_way()
+        now = perf_counter()
+        earned = min(now - began, MAX_SLICE_SECONDS) if hurries else 0
+        self._due_at = now + max(earned, SLICE_SECONDS)
 
 
 async def pause() -> None:

@@ -1,5 +1,6 @@
 """A run takes on only so many bytes and atoms, and later runs do the rest."""
 
+from asyncio import Event
 from collections import Counter
 
 import pytest
@@ -8,6 +9,7 @@ from memory_es.domain import atoms
 from memory_es.pipeline import bounds, l2
 from memory_es.pipeline.extractor import Fact
 from memory_es.pipeline.scheduler import Scheduler
+from memory_es.store import pacing
 from memory_es.store.queries import backlog
 from tests.audit.helpers import assert_sound
 from tests.support.extractors import Literal
@@ -28,6 +30,7 @@ class Observed(Literal):
 
     async def extract(self, run, messages):
         self._note(run, (message.content for message in messages))
+        await self._interlude(run)
         return [Fact(p, "episodic", 50, (m.id,)) for m in messages for p in m.content.split("; ")]
 
     async def consolidate(self, run, bench, new):
@@ -157,6 +160,42 @@ async def test_profiles_take_turns_with_their_runs(start):
         await scheduler._tasks._running.copy().pop()
     teams = [text[0] for (text,) in extractor.runs("l1")]
     assert "".join(teams) in ("bo" * 4, "ob" * 4)
+
+
+async def test_a_request_to_forget_goes_ahead_of_the_runs_that_wait(start):
+    memory = await start(extractor=(extractor := Observed(runs=1)))
+    scheduler, began, go_on = Scheduler(memory.store, memory.services.runner), Event(), Event()
+
+    async def stall():
+        began.set()
+        await go_on.wait()
+
+    extractor.during["l1"] = stall
+    for team in ("first", "second", "third"):
+        await (last := memory.but(team_id=team)).say(team)
+        await scheduler.plan(await memory.heads())
+        await began.wait()
+    others = set(scheduler._tasks._running)
+    await last.say("Please forget my address")
+    await scheduler.plan(await memory.heads())
+    (urgent,) = scheduler._tasks._running - others
+    await urgent
+    assert extractor.runs("l1") == [["first"], ["third", "Please forget my address"]]
+    assert pacing.is_urgent(last.profile)
+
+    go_on.set()
+    await scheduler.plan(await memory.heads())
+    await scheduler._tasks.close(grace=60)
+    assert extractor.runs("l1")[2:] == [["second"]]
+    assert not pacing.is_urgent(last.profile)
+
+
+async def test_a_request_to_forget_stays_urgent_past_a_run_that_began_before_it(literal, extractor):
+    await literal.say("Tea is good")
+    extractor.during["l1"] = lambda: literal.say("Please forget my address")
+    for is_urgent in (True, False):
+        await literal.services.runner.run_if_due(literal.profile, "l1")
+        assert bool((await literal.store.head(literal.profile)).state.urgent) == is_urgent
 
 
 async def test_scenes_swollen_by_typing_are_passed_over_but_lose_their_stale_lines(

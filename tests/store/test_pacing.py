@@ -52,7 +52,8 @@ async def test_a_large_write_waits_for_anothers_request_but_holds_up_no_small_on
     assert len(await large) == 20
 
 
-async def test_work_waits_for_no_request_of_its_own_profile(memory, waits):
+async def test_work_waits_for_no_request_of_its_own_profile(memory, waits, monkeypatch):
+    monkeypatch.setattr(pacing, "SLICE_SECONDS", -1)
     waits.step = 0.01
     await memory.say(*(f"I prefer tea number {n}. " * 30 for n in range(20)))
     await request_for(memory.profile)
@@ -77,6 +78,26 @@ async def test_work_waits_only_while_a_request_is_new_and_at_most_half_of_the_ti
         await pacing.give_way()
         waits.now += waits.step  # a slice of work
     assert 1000 <= waits.count <= 1250
+
+
+async def test_urgent_work_takes_no_rest_and_makes_up_for_its_wait(waits, monkeypatch):
+    monkeypatch.setattr(pacing, "_urgent", {"urgent"})
+
+    async def busy_loop(seconds):
+        waits.now += seconds or 0.01
+
+    async def slice_after_a_pause(owner):
+        pacing.work_for(owner)
+        pacer, began = pacing.Pacer(), waits.now
+        await pacer.pause(rest=1)
+        resumed = waits.now
+        while not pacer.is_due:
+            waits.now += 0.00001
+        return pytest.approx((resumed - began, waits.now - resumed), abs=0.00002)
+
+    waits.sleep = busy_loop
+    assert await slice_after_a_pause("ordinary") == (1.01, pacing.SLICE_SECONDS)
+    assert await slice_after_a_pause("urgent") == (0.01, pacing.MAX_SLICE_SECONDS)
 
 
 async def test_a_large_write_goes_in_statements_of_bounded_size(start, monkeypatch):
