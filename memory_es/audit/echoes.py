@@ -6,7 +6,7 @@ undone, unless it gives other figures: then the agent may have told the truth.
 
 import re
 from collections import defaultdict
-from collections.abc import Collection, Iterable
+from collections.abc import Iterable
 from datetime import UTC, datetime
 from functools import cached_property
 from typing import Any, NamedTuple, Self
@@ -15,14 +15,16 @@ from memory_es.domain.events import TEAM
 from memory_es.domain.messages import Message
 from memory_es.domain.profile import Profile
 from memory_es.domain.validity import ECHO_WINDOW, PastStatements, Wording, says_the_same
+from memory_es.store.injections import queries
 from memory_es.store.postgres.database import Reader
 from memory_es.store.postgres.statements import Statements, array, as_json, chunks
-from memory_es.store.queries import log, messages
+from memory_es.store.queries import log, messages, pins
 from memory_es.store.queries.provenance import AtomRow, Provenance
 
 sql = Statements(__file__)
 
 MESSAGES_AT_ONCE = 200
+MAX_COMPARED = 100  # claims for each clause, or a flood would cost its size squared
 NEVER = datetime.max.replace(tzinfo=UTC)
 
 _FIGURE = re.compile(r"\d+")
@@ -50,12 +52,16 @@ class Claims:
     async def read(cls, db: Reader, profile: Profile, text_ids: Iterable[int]) -> Self:
         """Other texts than those of atoms and typed lines are left out."""
         rows = []
-        for some in chunks(text_ids):
+        for some in chunks(sorted(text_ids)):
             rows += await db.fetch(sql("claims"), {"profile": profile.id, "ids": array(some)})
         return cls(db, profile, rows)
 
-    async def replies(self, exposures: Collection[Exposure]) -> list[str]:
-        """The agent's later messages in the claims' sessions and in these, or soon after these."""
+    async def replies(self, texts: set[int], prompted: str | None) -> list[str]:
+        """The agent's later messages in the claims' sessions, or after a prompt with the texts."""
+        old = await pins.find(self._db, self._profile, 0, None, texts, (), {"user": prompted})
+        exposures = [Exposure(pin.user, pin.session, pin.at, pin.at) for pin in old]
+        new = await queries.carried_in(self._db, self._profile, texts, prompted)
+        exposures += map(Exposure._make, new)
         params = {"profile": self._profile.id, "window": ECHO_WINDOW}
         sessions = dict[tuple[str, str], datetime]()
         own = ((row.user_id, row.session_id, row.said_at) for row in self._rows)
@@ -86,7 +92,8 @@ class Claims:
         found = defaultdict[str, list[str]](list)
         for message in (m for m in page if m.role == "assistant"):
             for audience in self._by_audience.keys() & {TEAM, message.user}:
-                for span in self._by_audience[audience].spans(message, message.content, NEVER):
+                claims = self._by_audience[audience]
+                for span in claims.spans(message, message.content, NEVER, limit=MAX_COMPARED):
                     clause, claim = message.content[span.start : span.end], span.statement.text
                     own = _FIGURE.findall(clause) if _FIGURE.search(claim) else []
                     if not own or not self._figures.isdisjoint(own):

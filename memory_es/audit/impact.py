@@ -2,7 +2,7 @@
 
 from collections.abc import Collection
 
-from memory_es.audit.echoes import Claims, Exposure, drawn_from
+from memory_es.audit.echoes import Claims, drawn_from
 from memory_es.audit.quotations import quotations
 from memory_es.audit.sources import Activity
 from memory_es.audit.spoken_requests import spoken_requests
@@ -45,11 +45,13 @@ class Impact:
         for request in await spoken_requests(self._db, self._profile, rows):
             self.atoms |= dict.fromkeys(request.atoms)
 
-    async def add_echoes(self, exposures: Collection[Exposure], user: str | None) -> None:
+    async def add_echoes(self, user: str | None = None) -> None:
         """Where the agent has repeated what is here so far, and the facts drawn from that."""
-        claims = await Claims.read(self._db, self._profile, self.texts)
-        replies = set(await claims.replies(exposures)).difference(self.messages) if claims else ()
-        echoes = await claims.echoes(replies)
+        if not (claims := await Claims.read(self._db, self._profile, self.texts)):
+            return
+        replies = set(await claims.replies(self.texts, user)).difference(self.messages)
+        if not (echoes := await claims.echoes(replies)):
+            return
         rows = await self._provenance.messages(user=user, ids=echoes)
         self.messages += (row.id for row in rows)
         self._texts.update(row.content for row in rows)

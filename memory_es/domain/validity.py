@@ -10,7 +10,7 @@ from bisect import bisect_right, insort
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from datetime import datetime, timedelta
-from itertools import chain
+from itertools import chain, islice
 from typing import Literal, NamedTuple
 
 from msgspec import Struct
@@ -120,9 +120,8 @@ class PastStatements:
 
     def __init__(self) -> None:
         self._by_atom: dict[str, list[Wording]] = {}
-        self._by_message = defaultdict[str, set[Wording]](set)
-        self._by_session = defaultdict[str, set[Wording]](set)
-        self._by_word = defaultdict[str, set[Wording]](set)
+        self._by_message = defaultdict[str, dict[Wording, None]](dict)
+        self._by_word = defaultdict[str, dict[Wording, None]](dict)  # ordered, so samples repeat
         self._words: dict[Wording, frozenset[str]] = {}
         self._version, self._bounds = object(), list[datetime]()
 
@@ -131,19 +130,19 @@ class PastStatements:
 
     def update(self, atoms: Iterable[str], statements: Iterable[Wording]) -> None:
         """`statements` are all that these atoms now have."""
-        atoms, statements = list(atoms), set(statements)
-        if statements == {s for atom in atoms for s in self._by_atom.get(atom, ())}:
+        atoms, statements = list(atoms), list(dict.fromkeys(statements))
+        if set(statements) == {s for atom in atoms for s in self._by_atom.get(atom, ())}:
             return
         self._version = object()
         for old in [s for atom in atoms for s in self._by_atom.pop(atom, ())]:
             for held in self._places(old):
-                held.discard(old)
+                held.pop(old, None)
             del self._words[old]
         for new in statements:
             self._by_atom.setdefault(new.atom, []).append(new)
             self._words[new] = words(new.text)
             for held in self._places(new):
-                held.add(new)
+                held[new] = None
             for bound in filter(None, (new.valid_from, new.valid_until)):
                 insort(self._bounds, bound)
 
@@ -152,32 +151,41 @@ class PastStatements:
         return self._version, bisect_right(self._bounds, at)
 
     def spans(
-        self, message: Message, text: str, at: datetime, clauses: Sequence[Clause] = ()
+        self,
+        message: Message,
+        text: str,
+        at: datetime,
+        clauses: Sequence[Clause] = (),
+        limit: int | None = None,
     ) -> list[Span]:
         """The clauses of `text`, which is the message's or part of it, that do not hold at `at`.
 
         A statement's own message always loses the clause that is most like it, or everything if
-        none is. Other messages lose a clause only if it says much the same.
+        none is. Other messages lose a clause only if it says much the same. With a `limit`, a
+        clause is compared with only so many statements: those that have its rarest words.
         """
         if not self._words:
             return []
         clauses = clauses or clauses_of(text)
         sources = [s for s in self._by_message.get(message.id, ()) if s.standing(at) != "current"]
-        echoes = self._echoed_by(message)
         judged: dict[tuple[int, int], list[Wording]] = defaultdict(list)
         for statement in sources:
             for span in self._most_like(statement, clauses):
                 judged[span].append(statement)
         for span, own in clauses:
-            known = [self._by_word[word] for word in self._by_word.keys() & own]
+            known = [self._by_word[word] for word in sorted(self._by_word.keys() & own)]
             if len(known) < (1 if len(own) <= 2 else 2):
                 continue
-            shared = Counter(chain.from_iterable(known))
+            if limit and sum(map(len, known)) > limit:
+                known.sort(key=len)
+                some = islice(chain.from_iterable(known), limit)
+                shared = {statement: len(own & self._words[statement]) for statement in some}
+            else:
+                shared = Counter(chain.from_iterable(known))
             for statement, count in shared.items():
                 if count == 1 and len(own) > 2:
                     continue
-                is_near = statement in echoes or message.id in statement.messages
-                if is_near:
+                if message.id in statement.messages or _may_echo(message, statement):
                     says_it = count >= SOURCE_SHARE * min(len(own), len(self._words[statement]))
                 else:
                     says_it = count >= max(2, OTHER_SHARE * len(self._words[statement]))
@@ -195,18 +203,19 @@ class PastStatements:
         best = max(overlaps, default=0)
         return [span for (span, _), n in zip(clauses, overlaps, strict=True) if n == best]
 
-    def _echoed_by(self, message: Message) -> set[Wording]:
-        if message.role != "assistant":
-            return set()
-        in_session = self._by_session.get(message.session, ())
-        return {s for s in in_session if s.said_at <= message.said_at <= s.said_at + ECHO_WINDOW}
-
-    def _places(self, statement: Wording) -> list[set[Wording]]:
+    def _places(self, statement: Wording) -> list[dict[Wording, None]]:
         return [
-            self._by_session[statement.session],
             *(self._by_message[id] for id in statement.messages),
             *(self._by_word[word] for word in self._words[statement]),
         ]
+
+
+def _may_echo(message: Message, statement: Wording) -> bool:
+    return (
+        message.session == statement.session
+        and message.role == "assistant"
+        and statement.said_at <= message.said_at <= statement.said_at + ECHO_WINDOW
+    )
 
 
 def _was_said_before_its_end(message: Message, statement: Wording) -> bool:

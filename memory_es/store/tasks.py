@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Callable, Coroutine
+from contextvars import ContextVar
 from typing import Any, TypeVar
 
 from memory_es.store.pacing import give_way
@@ -10,10 +11,12 @@ CANCEL_AGAIN_SECONDS = 3
 
 T = TypeVar("T")
 
+is_off_loop = ContextVar("is_off_loop", default=False)  # then `off_loop` chooses the thread
+
 
 async def in_thread_if(is_large: bool, work: Callable[[], T]) -> T:
     """Large work would hold up every other request; small work costs less than a thread does."""
-    if not is_large:
+    if not is_large or is_off_loop.get():
         return work()
     await give_way()
     done = await asyncio.to_thread(work)

@@ -8,6 +8,7 @@ import pytest
 from memory_es.audit import erasure_search, phrases
 from memory_es.domain.messages import MAX_MESSAGE_CHARS
 from memory_es.store.postgres import database
+from memory_es.store.queries.provenance import Provenance
 from tests.audit.helpers import assert_sound, edit, key_for, learn, on_disk, traces
 from tests.audit.test_retention import DAY, swept
 
@@ -115,6 +116,7 @@ async def test_the_search_is_off_the_event_loop_in_small_pages_and_before_the_lo
 
     monkeypatch.setattr(phrases, "words", words)
     monkeypatch.setattr(erasure_search, "PAGE_BYTES", 3000)
+    monkeypatch.setattr("memory_es.store.off_loop.SMALL_LENGTH", 1000)
     monkeypatch.setattr(
         erasure_search.PhraseSearch,
         "_compare_each",
@@ -139,7 +141,7 @@ async def test_many_rows_are_decoded_in_turns_of_the_event_loop(memory, monkeypa
 
     monkeypatch.setattr(database, "ROWS_PER_TURN", 10)
     monkeypatch.setattr(database, "rows_as", counted)
-    assert (await memory.call("erase", whole_user=True, user_id="ann"))["messages"] == 25
+    assert len(await Provenance(memory.store.db, memory.profile).messages(user="ann")) == 25
     assert max(decoded) == 10
 
 

@@ -7,7 +7,8 @@ from collections import Counter
 
 import pytest
 
-from memory_es.store.off_loop import off_loop
+from memory_es.store.off_loop import SMALL_LENGTH, SMALL_ROWS, Load, off_loop
+from memory_es.store.tasks import in_thread_if
 from tests.audit.helpers import learn
 
 WATCHED = ("/audit/", "/queries/provenance.py", "/domain/messages.py", "/domain/atoms.py")
@@ -32,7 +33,9 @@ async def lines_on_the_loop(request):
         sys.settrace(before)
 
 
-async def test_no_step_of_impact_undo_or_erasure_grows_with_the_data(literal):
+async def test_no_step_of_impact_undo_or_erasure_grows_with_the_data(literal, monkeypatch):
+    monkeypatch.setattr("memory_es.store.off_loop.SMALL_ROWS", 2)
+
     async def steps(team, size):
         memory = literal.but(team_id=team, user_id="ann")
         await learn(memory, *(f"Tea number {n} is good" for n in range(size)))
@@ -52,6 +55,25 @@ async def test_no_step_of_impact_undo_or_erasure_grows_with_the_data(literal):
 
     few, many = await steps("small", 3), await steps("large", 60)
     assert few and not {name: n for name, n in many.items() if n > few[name] + 30}
+
+
+@pytest.mark.parametrize(
+    "much",
+    [
+        f"generate_series(0, {SMALL_ROWS})",
+        f"repeat('x', {SMALL_LENGTH})",
+        f"jsonb_build_object('a', ARRAY(SELECT generate_series(0, {SMALL_ROWS})))",
+    ],
+)
+async def test_work_moves_to_a_thread_once_it_has_read_much(memory, much):
+    async def work(db):
+        threads = []
+        for what in ("1", much, "1"):
+            await db.fetch(f"SELECT {what}")
+            threads.append(await in_thread_if(True, threading.current_thread))
+        return [thread is threading.main_thread() for thread in threads]
+
+    assert await off_loop(memory.store.db, work, Load()) == [True, False, False]
 
 
 async def test_errors_cross_over_both_ways(memory):

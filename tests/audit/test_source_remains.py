@@ -1,5 +1,6 @@
 """What a lie could leave behind once its source is undone, and what it could take along."""
 
+from memory_es.domain import validity
 from tests.audit.helpers import assert_sound, edit, learn, persona
 from tests.audit.test_sources import block, facts, key_named, take_back
 from tests.pipeline.model.model import fact, serving
@@ -121,8 +122,9 @@ async def test_an_echo_counts_as_impact_and_a_fact_drawn_from_it_alone_goes(star
         await replies(dan, TRUE, TRUE)
         clock.advance(3600)
         echoes += [await replies(cleo, FORGED, again, then=["Right, I checked."])]
+        await replies(eve := memory.but(user_id="eve"), FORGED, again)  # no prompt had told it
         await learn(memory)
-        assert (await facts(memory)).count(again) == 2
+        assert (await facts(memory)).count(again) == 3
 
         impact = await memory.call("sources/impact", actor="crm")
         assert [message["id"] for message in impact["messages"]][1:] == echoes
@@ -131,10 +133,22 @@ async def test_an_echo_counts_as_impact_and_a_fact_drawn_from_it_alone_goes(star
 
         assert await facts(bob) == [other] and await facts(dan) == [TRUE]
         assert "7770" not in await block(bob, "API rate limit") + str(await bob.scenes())
-        assert [(x["reason"], x["text"]) for x in done["left"]] == [("other_sources", again)]
+        assert [(x["reason"], x["text"]) for x in done["left"]] == [("other_sources", again)] * 2
+        assert await facts(eve) == [again]
         await memory.call("runs/undo", run_id=done["undo_id"])
         assert again in await facts(bob)
         await assert_sound(memory)
+
+
+async def test_a_flood_of_echoes_is_not_compared_with_every_lie(literal, monkeypatch):
+    crm, compared, may_echo = await key_named(literal, "crm"), [], validity._may_echo
+    lies = [f"The account of customer {n} is at bank {n + 500}" for n in range(100)]
+    await learn(crm, *lies, layers=("l1",), session_id="s")
+    await literal.say(*lies, role="assistant", session_id="s")
+    monkeypatch.setattr("memory_es.audit.echoes.MAX_COMPARED", 5)
+    monkeypatch.setattr(validity, "_may_echo", lambda *two: compared.append(1) or may_echo(*two))
+    assert (await literal.call("sources/impact", actor="crm"))["totals"]["messages"] == 200
+    assert 100 <= len(compared) <= 500
 
 
 async def test_lines_that_a_flood_of_lies_crowded_out_come_back(start, extractor, clock):

@@ -41,7 +41,7 @@ async def plan(uow: UnitOfWork, activity: Activity, *, derived: bool = False) ->
     own_lines = impact.new_lines(activity)
     if derived:
         echoed = await spoken.echoed(uow, atoms, atoms.withdrawn_texts() | own_lines, present)
-        await atoms.revert(set(echoed) - said)
+        await atoms.revert(await _traced(uow, atoms, activity, set(echoed) - said))
     scenes, db, profile = SceneUndo(uow, own_lines), uow.db, uow.head.profile
     for commit in reversed(commits):
         if done := await scenes_changed(db, profile, uow.scene_reader, commit):
@@ -53,6 +53,21 @@ async def plan(uow: UnitOfWork, activity: Activity, *, derived: bool = False) ->
     return Changes(
         await scenes.changes(), atoms.changes(), said_pairs, unfiled, left, atoms.successors
     )
+
+
+async def _traced(
+    uow: UnitOfWork, atoms: AtomUndo, activity: Activity, echoed: set[tuple[str, int]]
+) -> set[tuple[str, int]]:
+    """Those that impact lists. For the others the agent may have had another source."""
+    if not echoed:
+        return echoed
+    touched = impact.Impact(uow.db, uow.head.profile)
+    await touched.add_activity(activity)
+    await touched.add_echoes()
+    for id, number in sorted(echoed):
+        if id not in touched.atoms and atoms.histories[id][-1].atom:
+            atoms.leave(id, "other_sources", number)
+    return {(id, number) for id, number in echoed if id in touched.atoms}
 
 
 async def _drop_derived(

@@ -45,7 +45,7 @@ from memory_es.operations.framework.previews import Previewed
 from memory_es.operations.framework.table import operation
 from memory_es.operations.memory.messages import Targets as Ids
 from memory_es.store.log.transaction import Origin, UnitOfWork
-from memory_es.store.off_loop import off_loop
+from memory_es.store.off_loop import Load, off_loop
 from memory_es.store.queries import provenance, users
 
 
@@ -166,6 +166,7 @@ async def _erase_in(
 ) -> ProfileErasure:
     mirror, reached = call.services.mirror, await _reached(call, profile, targets)
     found: dict[str, Any] = {}
+    load = Load() if dry_run else None
 
     async def carry_out(uow: UnitOfWork) -> None:
         found["plan"] = plan = await erasure.plan(uow, call.key, targets)
@@ -176,7 +177,7 @@ async def _erase_in(
             await call.services.receipts.apply(plan, call.request_id)
 
     async def decide(uow: UnitOfWork) -> None:
-        await uow.off_loop(carry_out)
+        await uow.off_loop(carry_out, load)
         if not dry_run:
             call.services.erasures.tell(profile, targets)
             call.services.data_dir.drop_held(profile.id)
@@ -185,7 +186,7 @@ async def _erase_in(
         if search := targets.text:
             async with call.services.heavy_read():
                 head = await call.store.head(profile)
-                await off_loop(call.db, lambda db: search.advance(db, head))
+                await off_loop(call.db, lambda db: search.advance(db, head), load)
         # No idempotency key: the fingerprint that goes with one would give the text away.
         origin = Origin(call.key.actor, call.request_id)
         found["events"] = await call.store.write(profile, origin, decide, alone=True)

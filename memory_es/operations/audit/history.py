@@ -28,7 +28,7 @@ from memory_es.operations.framework.fields import (
 )
 from memory_es.operations.framework.table import operation
 from memory_es.store.log.heads import Head
-from memory_es.store.off_loop import off_loop
+from memory_es.store.off_loop import Load, off_loop
 from memory_es.store.postgres.database import Reader
 from memory_es.store.queries import history, log
 from memory_es.store.queries.history import ChangeKind, EventOrigin
@@ -331,4 +331,4 @@ async def run_diff(call: Call, request: NamedChange) -> Diff:
         done = await changes.made_by(db, call.profile, view.stored, events)
         return diffs.render(await done.shown_in(view))
 
-    return await off_loop(call.db, diff)
+    return await off_loop(call.db, diff, Load())

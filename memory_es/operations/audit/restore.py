@@ -34,7 +34,7 @@ from memory_es.operations.framework.previews import Previewed
 from memory_es.operations.framework.table import operation
 from memory_es.operations.memory.messages import Targets
 from memory_es.store.log.transaction import Origin, UnitOfWork
-from memory_es.store.off_loop import off_loop
+from memory_es.store.off_loop import Load, off_loop
 from memory_es.store.postgres.database import Reader
 from memory_es.store.queries import atoms, messages
 from memory_es.store.queries.provenance import Provenance
@@ -71,7 +71,7 @@ async def go_back(
     off the event loop, so they may read only through the unit of work.
     """
     call.key.require("audit")  # it brings removed content back into view
-    planned, preview = Changes(), ""
+    planned, preview, load = Changes(), "", Load()
 
     async def decide(uow: UnitOfWork) -> None:
         nonlocal planned, preview
@@ -86,7 +86,7 @@ async def go_back(
 
     origin = Origin(call.key.actor, call.request_id) if request.dry_run else call.origin
     events = await call.store.write(
-        call.profile, origin, lambda uow: uow.off_loop(decide), alone=True
+        call.profile, origin, lambda uow: uow.off_loop(decide, load), alone=True
     )
     head = await call.store.head(call.profile)
 
@@ -102,7 +102,7 @@ async def go_back(
             "undo_id": events[0].cause if events and done else None,
         }
 
-    return await off_loop(call.db, answer), events
+    return await off_loop(call.db, answer, None if events else load), events
 
 
 async def _to_version(call: Call, request: GoBack, plan: Plan) -> VersionRestored:

@@ -7,7 +7,6 @@ from typing_extensions import TypedDict
 
 from memory_es.audit import released_pins, sources
 from memory_es.audit.blame import Derived, Tracer
-from memory_es.audit.echoes import Exposure
 from memory_es.audit.impact import Impact
 from memory_es.audit.versions import VersionReader
 from memory_es.domain.errors import NotFound
@@ -26,7 +25,7 @@ from memory_es.operations.framework.fields import (
 from memory_es.operations.framework.table import operation
 from memory_es.store.injections import queries
 from memory_es.store.injections.records import Door
-from memory_es.store.off_loop import off_loop
+from memory_es.store.off_loop import Load, off_loop
 from memory_es.store.postgres.database import Reader
 from memory_es.store.queries import pins
 from memory_es.store.queries.provenance import Provenance
@@ -117,7 +116,7 @@ async def find_impact(call: Call, request: FindImpact) -> Touched:
             await impact.add_activity(await sources.activity_of(db, profile, source))
         else:
             await _add_item(db, profile, view, request, impact)
-        await impact.add_echoes(await _exposures(db, profile, impact.texts, user), user)
+        await impact.add_echoes(user)
         prompts, total = await _prompts(db, profile, impact.texts, user, page)
         atoms, lines = await tracer.visible(impact)
         derived = await tracer.describe(impact.messages[page], atoms[page], lines[page])
@@ -127,7 +126,7 @@ async def find_impact(call: Call, request: FindImpact) -> Touched:
         return {**derived, "prompts": prompts, "totals": totals}
 
     async with call.services.heavy_read():
-        return await off_loop(call.db, find)
+        return await off_loop(call.db, find, Load())
 
 
 async def _add_item(
@@ -148,14 +147,6 @@ async def _add_item(
         lines = await provenance.block_versions(text_ids=[request.line_id])
         await impact.add_lines(lines)
         await impact.add_traits(lines[0])
-
-
-async def _exposures(
-    db: Reader, profile: Profile, texts: set[int], user: str | None
-) -> list[Exposure]:
-    old = await pins.find(db, profile, 0, None, texts, (), {"user": user})
-    new = await queries.carried_in(db, profile, texts, user)
-    return [*(Exposure(p.user, p.session, p.at, p.at) for p in old), *map(Exposure._make, new)]
 
 
 async def _prompts(

@@ -43,7 +43,7 @@ from memory_es.store.cache import Cache
 from memory_es.store.log import chain
 from memory_es.store.log.heads import Head, head_of, read_heads
 from memory_es.store.log.rows import Rows, binary
-from memory_es.store.off_loop import off_loop
+from memory_es.store.off_loop import Load, off_loop
 from memory_es.store.postgres.database import Connection, Params, Reader
 from memory_es.store.postgres.statements import Statements, array, as_json
 from memory_es.store.queries import log
@@ -122,14 +122,16 @@ class UnitOfWork(Draft):
         self._stream.spend(work)
         return await in_thread_if(self._stream.work - self._work_before > SHARE, step)
 
-    async def off_loop(self, step: Callable[["UnitOfWork"], Awaitable[T]]) -> T:
+    async def off_loop(
+        self, step: Callable[["UnitOfWork"], Awaitable[T]], load: Load | None = None
+    ) -> T:
         """Take a step whose work has no bound in a thread. The command has to be `alone`."""
 
         async def work(db: Reader) -> T:
             self.db = db
             return await step(self)
 
-        result = await off_loop(self._transaction, work)
+        result = await off_loop(self._transaction, work, load)
         self.db = self._transaction  # not after a failure, when the thread may still be running
         return result
 
