@@ -90,7 +90,7 @@ def _claims(
     sentence: Sentence, clauses: list[Clause], cues: Cues, has_asked: bool
 ) -> Iterator[Claim]:
     for subject, group in _groups(sentence, clauses, cues, has_asked):
-        while group and _is_afterthought(group[-1]):
+        while group and _is_afterthought(group[-1], cues):
             group.pop()
         if not group:
             continue
@@ -195,10 +195,16 @@ def _new_subject(
         return ""
     if clause.role in (Role.CHAT, Role.QUALIFIER) or clause.is_reason:
         return None
+    is_own = clause.is_linked and cues.subject(cued) and not _is_condition(current, cues)
+    if is_own and (cues.preference(cued) or cues.preference(first.cued)):
+        # A preference goes into every block, so it takes along only what bears on it.
+        return None if cues.pronoun(cued) or cues.change(cued) else ""
     subject = ""
     if clause.is_linked and cues.shared_verb(cued):
         word = _FIRST_WORD.match(sentence.text, first.start)
         if not (word and cues.shared_subject(START + word[0].lower())):
+            return None
+        if cues.other_subject(START + sentence.own[first.start : clause.start]):
             return None
         subject = word[0] + " "
     elif WordKind.CONTENT not in clause.kinds or not (
@@ -220,18 +226,20 @@ def _new_subject(
 
 def _has_subject(clause: Clause, cues: Cues) -> bool:
     """Whether the clause starts to say something about its speaker."""
-    if cues.subject(clause.cued):
+    if cues.subject(cued := clause.cued):
         return True
-    speaker = cues.speaker(clause.cued)
+    speaker = cues.speaker(cued)
     is_first = speaker is not None and speaker.start() <= len(START)
-    return is_first and bool(cues.verb(clause.cued) or cues.trait(clause.cued))
+    return is_first and bool(cues.verb(cued) or cues.trait(cued) or cues.preference(cued))
 
 
 def _is_condition(group: list[Clause], cues: Cues) -> bool:
     return len(group) == 1 and bool(cues.condition(group[0].cued))
 
 
-def _is_afterthought(clause: Clause) -> bool:
+def _is_afterthought(clause: Clause, cues: Cues) -> bool:
+    if cues.aside(clause.cued):
+        return clause.cued.endswith(":") or max(clause.kinds, default=0) <= WordKind.VAGUE
     return clause.role is Role.CHAT and (not clause.kinds or WordKind.CHEER in clause.kinds)
 
 

@@ -54,7 +54,8 @@ def clauses_of(sentence: Sentence, cues: Cues) -> list[Clause]:
     if last and not any(c.role in ASKING or cues.question(c.cued) for c in clauses):
         # Only the mark shows the question. "We ship on Friday, right?" asks about all of it.
         for clause in clauses if max(last.kinds, default=0) <= WordKind.VAGUE else [last]:
-            clause.role = Role.QUESTION
+            if not (clause.start and cues.preference(clause.cued)):
+                clause.role = Role.QUESTION
     return clauses
 
 
@@ -131,13 +132,16 @@ def _cued_role(clause: Clause, sentence: Sentence, ends_question: bool, cues: Cu
         return Role.QUALIFIER
     if cues.one_off(cued):
         return Role.REQUEST
-    if cues.musing(cued):
+    if _shares_subject(clause, sentence, cues):
+        return Role.STATEMENT
+    if cues.musing(cued) and not cues.preference(cued):
         return Role.MUSING if _DIGIT.search(cued) else Role.QUESTION
     rule = cues.rule(cued)
     if opens(rule):
         return Role.RULE
     is_request = cues.request(cued)
-    if is_request and not opens(is_request) and cues.language.is_spaced and cues.trait(cued):
+    ends_in_request = is_request and not opens(is_request) and cues.language.is_spaced
+    if ends_in_request and (cues.trait(cued) or cues.preference(cued)):
         return Role.STATEMENT  # "I'm vegan so no cheese please"
     if polite or is_request or _is_command(clause, sentence, cues):
         if opens(cues.change(cued)) or opens(cues.decision(cued)):
@@ -145,6 +149,13 @@ def _cued_role(clause: Clause, sentence: Sentence, ends_question: bool, cues: Cu
         is_lasting = (rule and is_request) or is_standing(clause, sentence, cues)
         return Role.RULE if is_lasting else Role.REQUEST
     return rule and Role.STATEMENT
+
+
+def _shares_subject(clause: Clause, sentence: Sentence, cues: Cues) -> bool:
+    """In "I cook a lot and prefer gas" the second verb only looks like a command."""
+    if not (clause.is_linked and cues.shared_verb(clause.cued)):
+        return False
+    return bool(cues.speaker(START + sentence.own[: clause.start]))
 
 
 def _is_command(clause: Clause, sentence: Sentence, cues: Cues) -> bool:

@@ -1,6 +1,7 @@
 """L3: building a persona from the highest-priority lines of the scenes."""
 
 import heapq
+import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from datetime import UTC, datetime, time, timedelta
@@ -31,6 +32,8 @@ FOCUS_PRIORITY = 62  # an event below it says too little to be anyone's focus
 FOCUS_AGE = timedelta(days=21)
 SAME_SCENE_PENALTY = 6  # in priority, for each line already taken from a scene
 AGE_PENALTY = 2  # in priority, for each day before the newest event
+
+_YEAR = re.compile(r"(?:\b(?:in|en|em|im|в) |\d, )((?:19|20)\d\d)\b")
 
 
 class PersonaSection(NamedTuple):
@@ -127,10 +130,16 @@ def _focus_until(atom: Atom, now: datetime) -> datetime:
     """A plan counts until its day, and anything else for a while after it was said."""
     day = last_day(atom.content)
     if not (day and day > atom.said_at.date()):
-        if atom.weight < FOCUS_PRIORITY:
+        if atom.weight < FOCUS_PRIORITY or _is_long_past(atom):
             return now
         day = (atom.said_at + FOCUS_AGE).date()
     return datetime.combine(day, time.max, now.tzinfo)
+
+
+def _is_long_past(atom: Atom) -> bool:
+    """Whether it dates itself before last year, as in "we met in 2011"."""
+    years = _YEAR.findall(atom.content)
+    return bool(years) and int(max(years)) < atom.said_at.year - 1
 
 
 def _ranked(

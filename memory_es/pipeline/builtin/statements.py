@@ -36,10 +36,13 @@ MIN_SCORE = 2.0
 FULL_SCORE = 3.0  # a claim below it gets MINOR_PRIORITY, and is dropped from among small talk
 
 _WORK_TYPES = {"rule": "work_method", "plan": "work_task"}
-_CHAT_TYPES = {"rule": "instruction", "trait": "persona", "fact": "persona", "change": "persona"}
+_CHAT_TYPES = {"rule": "instruction"} | dict.fromkeys(
+    ["preference", "trait", "fact", "change"], "persona"
+)
 _PRIORITIES = {
     "rule": 85,
     "decision": DECISION_PRIORITY,
+    "preference": VITAL_PRIORITY,
     "trait": TRAIT_PRIORITY,
     "change": 60,
     "plan": 60,
@@ -126,7 +129,7 @@ def _judged(claim: Claim) -> Statement:
     if category in ("rule", "change") or claim.is_stressed or claim.role is Role.QUALIFIER:
         score += 2 if informative or (claim.role is Role.RULE and len(kinds) > 2) else 0
     elif score > 0:
-        score += 1.5 * (category in ("decision", "trait"))
+        score += 1.5 * (category in ("decision", "preference", "trait"))
         if cues.speaker(cued):
             score += 1 + (category == "event") / 2 - bool(cues.listener(cued))
         elif cues.listener(cued):
@@ -147,6 +150,8 @@ def _category(claim: Claim) -> str:
         return "rule"
     if cues.decision(cued):
         return "decision"
+    if cues.preference(cued):
+        return "preference"
     if cues.trait(cued) or _INTRODUCTION.match(claim.text):
         return "trait"
     if cues.change(cued):
@@ -159,9 +164,11 @@ def _category(claim: Claim) -> str:
 
 
 def _priority(claim: Claim, category: str, score: float, has_name: bool) -> int:
-    if category == "rule" and claim.cues.emphatic(claim.cued):
+    cues, cued = claim.cues, claim.cued
+    if category == "rule" and cues.emphatic(cued):
         return ABSOLUTE
-    if claim.is_stressed:
+    # "Remember, you can do it" only cheers somebody on.
+    if claim.is_stressed and (category == "rule" or not cues.listener(cued) or cues.speaker(cued)):
         return 90
     if category == "rule":
         return _PRIORITIES[category]
@@ -169,7 +176,7 @@ def _priority(claim: Claim, category: str, score: float, has_name: bool) -> int:
         return MINOR_PRIORITY
     if not has_name and _needs_context(claim, category):
         return MINOR_PRIORITY
-    if category == "trait" and claim.cues.vital(claim.cued):
+    if category == "preference" or (category == "trait" and cues.vital(cued)):
         return VITAL_PRIORITY
     return _PRIORITIES[category] + min(int(2 * (score - FULL_SCORE)), 9)
 
@@ -179,7 +186,7 @@ def _needs_context(claim: Claim, category: str) -> bool:
     kinds = claim.kinds
     if category in ("decision", "change"):
         return False
-    if category == "trait":  # "I'm a big fan of it, that's for sure"
+    if category in ("preference", "trait"):  # "I'm a big fan of it, that's for sure"
         return WordKind.CONTENT not in kinds and len(kinds) > 6
     specific = kinds.count(WordKind.CONTENT) + kinds.count(WordKind.NUMBER)
     needed = 4 if claim.cues.refers_back(claim.cued) else 1 if category == "plan" else 1.5

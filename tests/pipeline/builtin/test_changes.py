@@ -125,6 +125,16 @@ def test_a_later_statement_ends_one_on_the_same_matter(old, new):
         ("We sell tickets at the door", "There are 9 tickets left"),
         ("I switched from tea to mate", "I switched from tea to iced mate"),
         ("Pottery is my hobby", "That talk fired up my pottery plans"),
+        (
+            "Failing my exam was hard, but I'm bakin' my bread now.",
+            "Failing my exam was a downer, but it pushed me to go for my bread.",
+        ),
+        ("I'm going to try making it tomorrow", "I'm going to make it for my neighbours"),
+        ("I suggest keeping a tin of biscuits for days of panic", "I don't have to panic about it"),
+        (
+            "I'm trying to cut my commute from 70 to 30 minutes",
+            "I've cut my commute from 70 to 45 minutes",
+        ),
     ],
 )
 def test_what_may_be_true_beside_it_ends_nothing(old, new):

@@ -269,6 +269,7 @@ async def test_the_current_focus_holds_nothing_stale_or_trivial():
         "The Stripe audit in Frankfurt is tomorrow.",
         "My sister Ana is getting married in Porto in 8 weeks.",
         "someone microwaved fish",
+        "We met at the Ghent jazz festival in 2011.",
     )
     await profile.consolidate()
 
@@ -276,7 +277,7 @@ async def test_the_current_focus_holds_nothing_stale_or_trivial():
         persona = body_of(await profile.persona(START + timedelta(days=days)))
         assert "Alembic" in persona
         lines = persona.partition("## Current focus")[2]
-        return [word for word in ("rehearsing", "audit", "married", "fish") if word in lines]
+        return [w for w in ("rehearsing", "audit", "married", "fish", "jazz") if w in lines]
 
     assert await focus(1) == ["rehearsing", "audit", "married"]
     assert await focus(2) == ["rehearsing", "married"]

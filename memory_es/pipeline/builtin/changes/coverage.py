@@ -39,13 +39,17 @@ def answers_for(new: Reading, old: Reading) -> bool:
         return bool(has_rival) and "change" in new.marks and left + added / 3 <= MAX_LEFT_BY_STANCE
     if "new" in old.marks and _called(new, "the old") & _called(old, "new"):
         return False  # the two stand side by side
+    if "stance" in old.marks and _called(new, "from") & _called(old, "from"):
+        return False  # progress from where a goal started is not a new goal
     rivals = rival_kinds(new, old)
     if apart > MAX_APART_ON_OTHER_DAY and _is_another_occasion(new, old, rivals):
         return False
+    lifts = "permit" in new.marks and old.marks & {"forbid", "require"}
     if named:
         is_plain = new.code == "en" and not named & (old.names | old.all_values)
-        return not is_plain or left <= MAX_LEFT_BY_PLAIN_WORD or apart <= MAX_APART_BY_PLAIN_WORD
-    lifts = "permit" in new.marks and old.marks & {"forbid", "require"}
+        # "I don't have to …" says little of a statement that demanded nothing.
+        is_near = apart <= MAX_APART_BY_PLAIN_WORD and bool(lifts or "permit" not in new.marks)
+        return not is_plain or left <= MAX_LEFT_BY_PLAIN_WORD or is_near
     is_turned = retired or lifts or new.denied != old.denied
     is_announced = is_turned or new.marks & {"change", "now"}
     if apart > MAX_APART_UNMARKED and not (is_announced or new.marks & {"new", "permit"}):
@@ -106,7 +110,7 @@ def _has_other_value(new: Reading, old: Reading, rivals: set[str], apart: float)
         return False
     if new.names - old.terms.keys():
         return True
-    is_event = "past" in old.marks & new.marks and "change" not in old.marks
+    is_event = {"past", "plan"} & old.marks & new.marks and "change" not in old.marks
     if is_event or "stance" in old.marks:
         return False
     is_announced = _words_of_change(new) - _words_of_change(old)
