@@ -24,6 +24,7 @@ from memory_es.pipeline.throttle import Throttle
 
 MAX_JOINED_CHARS = 300
 MAX_FRAGMENT_WORDS = 3
+MAX_TRAILER_CHARS = 20
 
 _EDGES = " ,;:-–—，、：،?？؟"
 _FIRST_WORD = re.compile(r"\w++")
@@ -96,7 +97,7 @@ def _claims(
             continue
         start, end = group[0].start, group[-1].end
         cued = " ".join([group[0].cued, sentence.own[group[0].end : end].strip()]).rstrip()
-        if trailer := cues.trailer(last := group[-1].cued):
+        if trailer := cues.trailer(last := group[-1].cued[-MAX_TRAILER_CHARS:]):
             end = len(sentence.own[:end].rstrip()) - len(last) + trailer.start()
         roles = [clause.role for clause in group]
         yield Claim(
@@ -220,8 +221,8 @@ def _new_subject(
         for c in current
     )
     # "I left Acme and I'm at Initech now" is one piece of news.
-    is_change = any(cues.change(c.cued) for c in (*current, clause))
-    return subject if is_whole and not is_change else None
+    is_apart = is_whole and not any(cues.change(c.cued) for c in (*current, clause))
+    return subject if is_apart else None
 
 
 def _has_subject(clause: Clause, cues: Cues) -> bool:

@@ -156,11 +156,8 @@ def _category(claim: Claim) -> str:
         return "trait"
     if cues.change(cued):
         return "change"
-    if cues.habit(cued):
-        return "fact"
-    if cues.plan(cued):
-        return "plan"
-    return "event" if cues.event(cued) else "fact"
+    occasion = "plan" if cues.plan(cued) else "event" if cues.event(cued) else None
+    return occasion if occasion and not cues.habit(cued) else "fact"
 
 
 def _priority(claim: Claim, category: str, score: float, has_name: bool) -> int:
