@@ -156,7 +156,7 @@ def main() -> None:
             for count in sorted(arguments.messages):
                 with scratch() as folder, installed() as installation:
                     path = make(folder, count)
-                    installation.run("status", check=False)  # makes the database
+                    installation.serve().stop()  # makes the database
                     with installation.postgres:
                         rate, peak = measure(installation, path, "added", count)
                         again, _ = measure(installation, path, "present", count)
