@@ -4,6 +4,7 @@ OURS = "('log', 'derived', 'work', 'private', 'scoping', 'reporting')"
 RELATIONS = f"SELECT oid FROM pg_class WHERE relnamespace::regnamespace::text IN {OURS}"
 
 # A migration adds a column at the end of its table, so only in views does the position count.
+# Options that start with `pg_` are PostgreSQL's own: 15.20 keeps a version of each column there.
 QUERIES = {
     "relations": f"""
         SELECT oid::regclass::text, relkind, reloptions, relreplident, obj_description(oid),
@@ -13,8 +14,8 @@ QUERIES = {
     "columns": f"""
         SELECT attrelid::regclass::text, attname, format_type(atttypid, atttypmod), attnotnull,
                attcollation::regcollation::text, attstattarget, attstorage, attcompression,
-               attoptions, attgenerated, pg_get_expr(adbin, adrelid),
-               col_description(attrelid, attnum)
+               attgenerated, pg_get_expr(adbin, adrelid), col_description(attrelid, attnum),
+               ARRAY(SELECT o FROM unnest(attoptions) o WHERE NOT starts_with(o, 'pg_'))
         FROM pg_attribute LEFT JOIN pg_attrdef ON (adrelid, adnum) = (attrelid, attnum)
         WHERE attrelid IN ({RELATIONS}) AND attnum > 0 AND NOT attisdropped
     """,
