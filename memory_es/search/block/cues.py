@@ -30,6 +30,7 @@ PLEASANTRY = _any(
     r"by (?:following|implementing|using|taking) these\b|(?:i )?hope (?:this|that) helps"
     r"|(?:let me know|feel free to ask) if\b|(?:good luck|happy \w+ing)[^.\d]{0,30}$"
     r"|(?:absolutely|certainly|sure|of course),? i(?: can|['’]d be happy to) help\b"
+    r"|here are some (?:tips|steps|suggestions|ways)\b.{0,200}:$"
 )
 # Such a clause is not understood without the one that follows it.
 CONDITION = _any(

@@ -35,7 +35,7 @@ class Passage(Struct, gc=False):
     proposes: bool = False
     has_figure: bool = False
     continues: bool = False  # the sentence of the passage before it
-    is_padding: bool = False  # a pleasantry, or it only introduces a list or code
+    is_padding: bool = False  # a pleasantry, or it only announces code
     tells_a_change: bool = False
     is_own: bool = False  # it is about its speaker
 
@@ -56,7 +56,7 @@ def describe(text: str, span: Span, chars: int, *, is_code: bool = False) -> Pas
     if not is_code:
         spaced = cues.spaced(wording)
         passage.asks = text.endswith(cues.QUESTION_MARKS) or bool(cues.ASKS.match(text))
-        passage.is_padding = text.endswith((":", "：")) or bool(cues.PLEASANTRY.match(text))
+        passage.is_padding = bool(cues.PLEASANTRY.match(text))
         passage.has_figure = bool(_DIGIT.search(text))
         passage.prefers = bool(cues.PREFERS.search(spaced))
         passage.proposes = bool(cues.PROPOSES.search(spaced))

@@ -5,6 +5,7 @@ which a block will seldom want. A condition, a contrast or a reason for doubt is
 """
 
 import re
+from bisect import bisect_right
 from collections.abc import Iterable, Iterator
 from itertools import accumulate, pairwise
 
@@ -21,6 +22,7 @@ MAX_PASSAGE_CHARS = 500  # of prose
 LONG_SENTENCE_CHARS = 120
 MIN_CLAUSE_CHARS = 30
 SHORT_TEXT_CHARS = 200
+SHORT_LIST_CHARS = 320
 
 _MARKER = re.compile(r"\s*+(?>(?:(?:[-*+•>]|#{1,6}|\d{1,3}[.)])\s++)*)")
 _SENTENCE_BREAK = re.compile(
@@ -45,6 +47,7 @@ _HEADING = re.compile(r"#{1,6} .*|[\s\d.*+)-]{0,12}\*\*[^*\d]{1,80}\*\*:?")
 _BOLD = re.compile(r"[\s\d.*+)-]{0,12}\*\*[^*]{1,80}\*\*:?")
 _RULE = re.compile(r"\r?\n\| ?:?-")
 _INNER_ITEM = re.compile(r"\r?\n {2,12}[-*+•] ")
+_LIST = re.compile(r"[:：](?:\s{0,4}\n[ \t]{0,12}(?:[-*+•]|\d{1,3}[.)]) [^\n]*)+")
 _SPEAKER = re.compile(r"[A-Z][a-z]{1,20}: (?=\S)")  # of a transcript with several people
 
 Range = tuple[int, int]
@@ -69,6 +72,7 @@ def split(stored: str, whole_chars: int = 0) -> list[Passage]:
         if passages and not passages[-1].is_code:
             if is_code:  # the sentence that introduces code says what it is for
                 _add_terms(passage, passages[-1])
+                passages[-1].is_padding |= text.endswith((":", "："), 0, previous_end)
             elif len(gap) <= MIN_CLAUSE_CHARS and stored[stored_end : span[0]] == gap:
                 passage.joins = stored_end <= span[0] and "<" not in gap
                 passage.chars += max(0, len(gap) - len(layout.GAP))
@@ -82,6 +86,7 @@ def split(stored: str, whole_chars: int = 0) -> list[Passage]:
         previous_end, stored_end = end, span[-1]
     if len(text) <= SHORT_TEXT_CHARS:
         _keep_fragments_together(passages)
+    _keep_short_lists_whole(passages, text, [end for (_, end), _ in ranges])
     if any(passage.is_heading for passage in passages):
         _put_under_headings(passages, text, [start for (start, _), _ in ranges])
     if len(ranges) > 1 and ranges[0][0] == (0, text.find(":") + 1):
@@ -142,6 +147,15 @@ def _keep_fragments_together(passages: list[Passage]) -> None:
         if after.chars < MIN_CLAUSE_CHARS and not after.asks:
             before.needs += (number + 1,)
             after.needs += (number,)
+
+
+def _keep_short_lists_whole(passages: list[Passage], text: str, ends: list[int]) -> None:
+    """The line that announces a list, with only some of the items, would read as all of it."""
+    for found in _LIST.finditer(text):
+        numbers = range(bisect_right(ends, found.start()), bisect_right(ends, found.end()))
+        if numbers and len(found[0]) <= SHORT_LIST_CHARS and not passages[numbers[0]].is_heading:
+            for number in numbers:
+                passages[number].needs += tuple(n for n in numbers if n != number)
 
 
 def _put_under_headings(passages: list[Passage], text: str, starts: list[int]) -> None:

@@ -331,3 +331,21 @@ async def test_for_a_proxy_the_relevant_scenes_come_before_the_hottest(memory):
 
     assert await paths("zebra " + "padding " * 9000) == ["wanted.md", "hot.md", "cold.md"]
     assert await paths("") == ["hot.md", "cold.md", "wanted.md"]
+
+
+@pytest.mark.parametrize("role", ["user", "assistant"])
+@pytest.mark.parametrize("line_end", ["\n", "\r\n", "\n\n"])
+@pytest.mark.parametrize("marker", ["-", "1."])
+@pytest.mark.parametrize("query", ["what must the kennel never feed?", "are raisins all right?"])
+async def test_a_short_list_goes_in_whole_with_the_line_that_announces_it(
+    memory, role, line_end, marker, query
+):
+    foods = ["grapes", "onions", "raisins", "chocolate"]
+    opening = "I spoke to the vet today. Things that the kennel must never feed our dog:"
+    await memory.say(line_end.join([opening, *(f"{marker} {food}" for food in foods)]), role=role)
+    await memory.say("The kennel is in Leeds.", "I never feed the ducks.", session_id="b")
+
+    for _ in ("before extraction", "after it"):
+        block = await context(memory, query)
+        assert [part for part in ("never feed our dog", *foods) if part not in block] == []
+        await memory.generate("l1")
