@@ -21,7 +21,7 @@ from memory_es.domain.messages import MAX_MESSAGE_CHARS, Message
 from memory_es.domain.retyping import blocks_from_text
 from memory_es.domain.scenes import Block, body_of
 from memory_es.domain.text import storable
-from memory_es.pipeline.builtin import prose, statements
+from memory_es.pipeline.builtin import lists, prose, statements
 from memory_es.pipeline.builtin.changes.expiry import expiry
 from memory_es.pipeline.builtin.changes.reading import read
 from memory_es.pipeline.model.answers import BadAnswer, JsonAnswer
@@ -65,7 +65,7 @@ async def _no_pause():
 
 
 def _sentences(text):
-    for paragraph in prose.paragraphs(text):
+    for paragraph in lists.paragraphs(text):
         for sentence in paragraph:
             assert 0 < len(sentence.text) == len(sentence.own) <= prose.MAX_SENTENCE_CHARS
     before = Message("m0", "u", "s", "", "assistant", f"{text[::2]} Shall we?", NOW, NOW, 1)

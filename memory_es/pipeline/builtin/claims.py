@@ -8,8 +8,9 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from memory_es.domain.amendments import amends
 from memory_es.domain.languages import START
-from memory_es.pipeline.builtin import prose
+from memory_es.pipeline.builtin import lists, prose
 from memory_es.pipeline.builtin.clauses import (
     ASKING,
     Clause,
@@ -45,7 +46,7 @@ class Claim:
 async def claims_in(text: str, throttle: Throttle) -> list[Claim]:
     claims: list[Claim] = []
     cues, has_asked = cues_of(language_of(text)), False
-    for paragraph in prose.paragraphs(text):
+    for paragraph in lists.paragraphs(text):
         is_open = False  # the sentence before ended with a claim
         for sentence in paragraph:
             await throttle()
@@ -69,6 +70,10 @@ async def claims_in(text: str, throttle: Throttle) -> list[Claim]:
                 if ":" in cued or "\n" in text:
                     before = clauses[: clauses.index(material)]
                     return claims + list(_claims(sentence, before, cues, has_asked))
+            if is_open and _amends(claims[-1], sentence, roles):
+                kinds = [kind for clause in clauses for kind in clause.kinds]
+                _join(claims[-1], Claim(sentence.text, cued, kinds, cues, Role.QUALIFIER))
+                continue
             found = list(_claims(sentence, clauses, cues, has_asked))
             if has_asked and not is_open and found and _is_about_request(found[0]):
                 del found[0]
@@ -244,6 +249,15 @@ def _is_afterthought(clause: Clause, cues: Cues) -> bool:
     return clause.role is Role.CHAT and (not clause.kinds or WordKind.CHEER in clause.kinds)
 
 
+def _amends(claim: Claim, sentence: Sentence, roles: list[Role]) -> bool:
+    """Whether a sentence is the claim's exception or correction. Only a rule's may be a command."""
+    if claim.role is Role.CHAT or len(claim.text) + len(sentence.text) > prose.MAX_SENTENCE_CHARS:
+        return False
+    commands = Role.REQUEST in roles or Role.RULE in roles
+    fits = Role.QUESTION not in roles and (claim.role is Role.RULE or not commands)
+    return fits and amends(sentence.text)
+
+
 def _continues(claim: Claim, following: Claim) -> bool:
     """Whether a sentence needs the one before: "He starts in May." or "No floats. Ever." """
     if len(claim.text) + len(following.text) >= MAX_JOINED_CHARS or claim.role is Role.CHAT:
@@ -255,6 +269,8 @@ def _continues(claim: Claim, following: Claim) -> bool:
         return False
     if cues.refers_back(cued):
         return following.role is not Role.CHAT
+    if cues.pronoun(cued) and cues.change(cued):  # "We replaced it with Valkey."
+        return following.role is Role.STATEMENT
     if len(claim.kinds) <= MAX_FRAGMENT_WORDS and opens(cues.change(claim.cued)):  # "Scrap that."
         return True
     is_new_rule = following.role is Role.RULE and claim.role is not Role.RULE  # "Never use gas."

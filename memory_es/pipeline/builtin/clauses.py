@@ -49,8 +49,12 @@ def clauses_of(sentence: Sentence, cues: Cues) -> list[Clause]:
         _clause(sentence, start, end, cues) for start, end in spans if own[start:end].strip()
     ]
     last = clauses[-1] if is_question(sentence) else None
+    is_announced = False  # in "Never do this: restart the database" nothing is requested
     for clause in clauses:
         clause.role = _role(clause, sentence, clause is last, cues)
+        if is_announced and not last and clause.role in (*ASKING, Role.CHAT):
+            clause.role = Role.STATEMENT
+        is_announced |= clause.cued.endswith(":") and is_rule(clause, cues)
     if last and not any(c.role in ASKING or cues.question(c.cued) for c in clauses):
         # Only the mark shows the question. "We ship on Friday, right?" asks about all of it.
         for clause in clauses if max(last.kinds, default=0) <= WordKind.VAGUE else [last]:
@@ -61,6 +65,12 @@ def clauses_of(sentence: Sentence, cues: Cues) -> list[Clause]:
 
 def is_question(sentence: Sentence) -> bool:
     return "?" in sentence.own[-3:]
+
+
+def is_rule(clause: Clause, cues: Cues) -> bool:
+    """Given as a command, or stated: "You must never…"."""
+    is_stated = clause.role not in ASKING and cues.rule(clause.cued)
+    return clause.role is Role.RULE or bool(is_stated)
 
 
 def is_standing(clause: Clause, sentence: Sentence, cues: Cues) -> bool:

@@ -8,7 +8,6 @@ from memory_es.domain.languages import fold
 from memory_es.domain.wrappers import strip_wrappers
 
 MAX_SENTENCE_CHARS = 600
-MAX_ITEM_CHARS = 40  # a shorter item of a list needs the line that introduces the list
 
 _SLASH_COMMAND = re.compile(r"/[\w:-]++(?!\S)")
 _FENCED = re.compile(r"(`{3,10}+|~{3,10}+|\"{3}).*?(?:\1|\Z)", re.DOTALL)
@@ -69,6 +68,11 @@ _NO_SPEAKER = re.compile(
 )
 
 
+class Line(NamedTuple):
+    text: str
+    is_item: bool  # of a list
+
+
 class Sentence(NamedTuple):
     text: str
     own: str  # the same, `without_quotations`
@@ -85,38 +89,30 @@ def spoken_part(content: str) -> tuple[str, str]:
     return speaker, "" if _SLASH_COMMAND.match(text) else text
 
 
-def paragraphs(text: str) -> Iterator[Iterator[Sentence]]:
-    """The sentences of each paragraph or list item that is prose."""
+def lines(text: str) -> Iterator[Line]:
+    """The lines of prose, joined where an editor or a mail program broke a sentence."""
     if "```" in text or "~~~" in text or '"""' in text:
         text = _FENCED.sub("\n", text)
     if "\n" in text or text.startswith("<"):
         text = _MAIL.sub("", _TAGGED.sub("", text))
-    return map(_sentences, _unwrapped(text))
-
-
-def _unwrapped(text: str) -> Iterator[str]:
-    """The lines of prose, joined where an editor or a mail program broke a sentence."""
     parts: list[str] = []
-    lines, lead = text.splitlines(), ""
-    for line in lines:
+    typed, is_item = text.splitlines(), False
+    for line in typed:
         bullet = _BULLET.match(line)
         line = line[bullet.end() :] if bullet else line
         is_code = _MACHINE_LINE.match(line) or line.rstrip().endswith(("{", "}", ");"))
-        line = "" if is_code or (len(lines) > 1 and _SETTING.match(line)) else line.strip()
-        if line and not bullet:
-            lead = line if line.endswith(":") and len(line) <= MAX_ITEM_CHARS else ""
-        elif line and lead and len(line) <= MAX_ITEM_CHARS:
-            line, parts = f"{lead} {line}", [] if parts == [lead] else parts
+        line = "" if is_code or (len(typed) > 1 and _SETTING.match(line)) else line.strip()
         if parts and (bullet or len(parts[-1]) < 55 or not line[:1].islower()):
-            yield " ".join(parts)
+            yield Line(" ".join(parts), is_item)
             parts = []
         if line:
+            is_item = is_item if parts else bool(bullet)
             parts.append(line)
     if parts:
-        yield " ".join(parts)
+        yield Line(" ".join(parts), is_item)
 
 
-def _sentences(line: str) -> Iterator[Sentence]:
+def sentences(line: str) -> Iterator[Sentence]:
     own, start = without_quotations(line), 0
     for end in [*_sentence_ends(line, own), len(line)]:
         while start < end:

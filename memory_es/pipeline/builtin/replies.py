@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from memory_es.domain.languages import START, fold
 from memory_es.domain.messages import Message
-from memory_es.pipeline.builtin import prose
+from memory_es.pipeline.builtin import lists, prose
 from memory_es.pipeline.builtin.analysis import mentions
 from memory_es.pipeline.builtin.claims import Claim
 from memory_es.pipeline.builtin.cues import Cues, cues_of, opens
@@ -79,7 +79,7 @@ def matter_of(change: Claim, before: Sequence[Message]) -> Context | None:
     opening = change.cues.change(change.cued)
     if earlier is None or opening is None or opening.start() > 1:
         return None
-    said = prose.paragraphs(prose.spoken_part(earlier.content)[1][: prose.MAX_SENTENCE_CHARS])
+    said = lists.paragraphs(prose.spoken_part(earlier.content)[1][: prose.MAX_SENTENCE_CHARS])
     if not (sentences := list(itertools.chain.from_iterable(said))):
         return None
     # Its value comes after its verb, and is what no longer holds.
@@ -116,7 +116,7 @@ def _chosen_option(cued: str, offer: str) -> str:
 
 def _proposal(offer: str, cues: Cues) -> str:
     """The one sentence that proposes something. With several, the answer could mean any."""
-    sentences = [s for s in itertools.chain(*prose.paragraphs(offer)) if _is_specific(s, cues)]
+    sentences = [s for s in itertools.chain(*lists.paragraphs(offer)) if _is_specific(s, cues)]
     led = [(s, lead) for s in sentences if (lead := cues.proposal_lead(START + s.own))]
     if len(led) == 1:
         sentence, lead = led[0]
@@ -129,7 +129,7 @@ def _proposal(offer: str, cues: Cues) -> str:
 
 def _advice(offer: str, cues: Cues) -> str:
     """A short answer is a proposal, however it is worded, once the user means to follow it."""
-    sentences = list(itertools.chain(*prose.paragraphs(offer)))
+    sentences = list(itertools.chain(*lists.paragraphs(offer)))
     stated = [s for s in sentences if "?" not in s.own and _is_specific(s, cues)]
     is_task = any(cues.offer(START + s.own) and _is_specific(s, cues) for s in sentences)
     text = " ".join(sentence.text for sentence in stated)

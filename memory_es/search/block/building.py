@@ -18,6 +18,7 @@ from memory_es.search.block.repeats import Held, mark_repeats
 from memory_es.search.block.request import BlockRequest
 from memory_es.search.block.rivals import date_rivals
 from memory_es.search.block.sources import sources_of
+from memory_es.search.block.tables import light_terms
 from memory_es.search.parsing import parse_query
 from memory_es.search.query import SearchScope
 from memory_es.search.service import SearchService
@@ -91,7 +92,8 @@ def _is_unanswered(question: Question, most_matched: int) -> bool:
     """The answer to "what do I drive?" may well be known in other words."""
     if not question.is_personal or question.query.times_asked:
         return False
-    return 2 * most_matched <= question.words
+    words = {term.text for term in question.query.terms if not term.form_of} - light_terms()
+    return 2 * most_matched <= len(words)
 
 
 async def write_again(db: Reader, profile: Profile, block: MemoryBlock) -> str:

@@ -7,11 +7,12 @@ which a block will seldom want. A condition, a contrast or a reason for doubt is
 import re
 from bisect import bisect_right
 from collections.abc import Iterable, Iterator
-from itertools import accumulate, pairwise
+from itertools import accumulate
 
 from msgspec.structs import replace
 
 from memory_es.domain import markdown
+from memory_es.domain.amendments import amends
 from memory_es.domain.forgetting import asks_to_forget
 from memory_es.domain.masking import mask
 from memory_es.domain.wrappers import strip_wrappers
@@ -23,6 +24,7 @@ LONG_SENTENCE_CHARS = 120
 MIN_CLAUSE_CHARS = 30
 SHORT_TEXT_CHARS = 200
 SHORT_LIST_CHARS = 320
+MAX_AMENDED = 3  # passages
 
 _MARKER = re.compile(r"\s*+(?>(?:(?:[-*+•>]|#{1,6}|\d{1,3}[.)])\s++)*)")
 _SENTENCE_BREAK = re.compile(
@@ -87,6 +89,7 @@ def split(stored: str, whole_chars: int = 0) -> list[Passage]:
     if len(text) <= SHORT_TEXT_CHARS:
         _keep_fragments_together(passages)
     _keep_short_lists_whole(passages, text, [end for (_, end), _ in ranges])
+    _keep_amendments(passages, text, [place for place, _ in ranges])
     if any(passage.is_heading for passage in passages):
         _put_under_headings(passages, text, [start for (start, _), _ in ranges])
     if len(ranges) > 1 and ranges[0][0] == (0, text.find(":") + 1):
@@ -143,10 +146,23 @@ def _clipped(passage: Passage, stored: str, start: int, end: int) -> Passage | N
 
 def _keep_fragments_together(passages: list[Passage]) -> None:
     """A few words after a terse remark are part of it: "Aisle seat. Never window." """
-    for number, (before, after) in enumerate(pairwise(passages)):
-        if after.chars < MIN_CLAUSE_CHARS and not after.asks:
-            before.needs += (number + 1,)
-            after.needs += (number,)
+    for number, passage in enumerate(passages[1:], 1):
+        if passage.chars < MIN_CLAUSE_CHARS and not passage.asks:
+            _tie(passages, range(number - 1, number + 1))
+
+
+def _keep_amendments(passages: list[Passage], text: str, places: list[Range]) -> None:
+    """Whatever brings in a sentence also brings its exception or correction."""
+    first, groups = 0, dict[int, range]()
+    for number, (passage, (start, end)) in enumerate(zip(passages, places, strict=True)):
+        if passage.joins and not passage.asks and amends(text[start:end]):
+            group = range(max(first, number - MAX_AMENDED), number + 1)
+            groups |= dict.fromkeys(group, group)
+        elif not passage.continues:
+            first = number
+    for number, passage in enumerate(passages if groups else ()):
+        own = {number, *passage.needs}
+        passage.needs += tuple({n for each in own for n in groups.get(each, ())} - own)
 
 
 def _keep_short_lists_whole(passages: list[Passage], text: str, ends: list[int]) -> None:
@@ -154,8 +170,12 @@ def _keep_short_lists_whole(passages: list[Passage], text: str, ends: list[int])
     for found in _LIST.finditer(text):
         numbers = range(bisect_right(ends, found.start()), bisect_right(ends, found.end()))
         if numbers and len(found[0]) <= SHORT_LIST_CHARS and not passages[numbers[0]].is_heading:
-            for number in numbers:
-                passages[number].needs += tuple(n for n in numbers if n != number)
+            _tie(passages, numbers)
+
+
+def _tie(passages: list[Passage], numbers: range) -> None:
+    for number in numbers:
+        passages[number].needs += tuple(n for n in numbers if n != number)
 
 
 def _put_under_headings(passages: list[Passage], text: str, starts: list[int]) -> None:

@@ -47,8 +47,8 @@ Rows = NDArray[np.intp]
 
 class Appraisal(NamedTuple):
     candidates: list[Candidate]  # the best first
-    most_matched: int = 0  # of the question's terms, in any one passage
-    most_held: int = 0  # with those in its headings
+    most_matched: int = 0  # of the question's terms that are not light, in any one passage
+    most_held: int = 0  # of all its terms, with those in the passage's headings
 
 
 class _Passages(dict[str, Floats]):
@@ -84,6 +84,7 @@ class _Matches:
         places, hashes = {term: n for n, term in enumerate(terms)}, np.array([*map(hash, terms)])
         weights = [question.weights.get(t, 1) * (LIGHT if t in light else 1) for t in terms]
         self.weights = np.array(weights, np.float32)
+        self.is_telling = np.array([term not in light for term in terms], np.float32)
         in_order = [places[term.text] for term in question.query.terms if not term.form_of]
         self._following = np.full(len(terms), -1)
         self._following[in_order[:-1]] = in_order[1:]
@@ -145,7 +146,8 @@ def appraise(
         )
         for (o, n), its_worth in zip(passages.places(rows), worth.take(rows).tolist(), strict=True)
     ]
-    return Appraisal(candidates, int((matched * is_open).max()), int((held * is_open).max()))
+    telling = own @ matches.is_telling
+    return Appraisal(candidates, int((telling * is_open).max()), int((held * is_open).max()))
 
 
 def _may_go_in(passages: _Passages, matched: Floats, held: Floats) -> Floats:

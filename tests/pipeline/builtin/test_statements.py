@@ -9,6 +9,7 @@ from memory_es.pipeline.builtin import BuiltinExtractor
 from memory_es.pipeline.builtin.dates import without_dates
 from memory_es.pipeline.builtin.statements import MAX_FACTS
 from tests.pipeline.builtin.in_memory import kept, message, run
+from tests.support.amended import AMENDED
 
 
 async def extract(text, mode="chat", role="user"):
@@ -156,6 +157,65 @@ async def test_what_the_assistant_says_is_not_the_users():
 )
 async def test_statements_are_found_among_the_rest(text, expected):
     assert await kept(text) == expected
+
+
+@pytest.mark.parametrize("text", AMENDED)
+async def test_a_claim_keeps_its_exception_or_correction(text):
+    assert await kept(text) == [text]
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("The build is red. Unless you object, fix the tests.", ["The build is red."]),
+        ("Great. Turns out my locker is 14.", ["Turns out my locker is 14."]),
+        ("I live in Graz. But never suggest skiing.", ["I live in Graz.", "never suggest skiing."]),
+        ("Always be brief: what's the capital of Peru?", ["Always be brief"]),
+    ],
+)
+async def test_requests_small_talk_and_new_rules_stay_apart_from_a_claim(text, expected):
+    assert await kept(text) == expected
+
+
+@pytest.mark.parametrize("line_end", ["\n", "\r\n", "\n\n"])
+@pytest.mark.parametrize(
+    "lead", ["Don't:", "You must never:", "Do not do any of the following without asking me:"]
+)
+async def test_each_item_under_a_rule_is_a_rule_with_its_lead(lead, line_end):
+    items = ["Restart the production database during office hours", "Email customers"]
+    facts = await extract(line_end.join([lead, *(f"- {item}" for item in items)]))
+    assert sorted((fact.content, fact.type) for fact in facts) == sorted(
+        (f"{lead} {item}", "instruction") for item in items
+    )
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        (
+            "A release needs the sign-off of these people:\n- Tom (QA)\n- Ann (security)",
+            ["A release needs the sign-off of these people: Tom (QA), Ann (security)"],
+        ),
+        (
+            "Banned in this repo:\n- Adding a dependency without a note in the changelog",
+            ["Banned in this repo: Adding a dependency without a note in the changelog"],
+        ),
+        (
+            "Here are a few things you should know about me:\n- I live in Graz\n- I own a boat",
+            ["I live in Graz", "I own a boat"],
+        ),
+        ("Can you compare these for me:\n- Postgres 15\n- MySQL 8", []),
+    ],
+)
+async def test_an_item_that_is_no_sentence_has_the_line_that_introduces_it(text, expected):
+    assert await kept(text) == expected
+
+
+async def test_no_item_of_a_long_list_of_names_is_lost():
+    lead, names = "Our agents must never write to any of these hosts:", range(100, 195)
+    facts = await kept("\n".join([lead, *(f"- billing-primary-{name}" for name in names)]))
+    assert all(fact.startswith(lead) for fact in facts)
+    assert [n for n in names if not any(f"primary-{n}" in fact for fact in facts)] == []
 
 
 async def test_a_speakers_name_becomes_the_background():

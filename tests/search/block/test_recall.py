@@ -9,6 +9,7 @@ from memory_es.search import matches
 from memory_es.search.block import Held, build_block
 from memory_es.store.queries import standing
 from tests.search.block.helpers import CLOSING, OPENING, body, context, say_at
+from tests.support.amended import AMENDED
 
 TOPICS = ["garden", "piano", "taxes", "kayak", "bakery", "chess", "pottery", "sailing"]
 
@@ -331,6 +332,30 @@ async def test_for_a_proxy_the_relevant_scenes_come_before_the_hottest(memory):
 
     assert await paths("zebra " + "padding " * 9000) == ["wanted.md", "hot.md", "cold.md"]
     assert await paths("") == ["hot.md", "cold.md", "wanted.md"]
+
+
+@pytest.mark.parametrize("role", ["user", "assistant"])
+async def test_a_sentence_is_not_quoted_without_its_exception_or_correction(memory, role):
+    padding = "The weather was dull all morning, so nobody went out for lunch or for a walk."
+    cut = []
+    for number, (text, word) in enumerate(AMENDED.items()):
+        agent = {"agent_id": f"a{number}"}
+        await memory.say("\n".join([padding, text, padding]), role=role, **agent)
+        rivals = [f"On day {day} we spoke about {word} over lunch." for day in range(3)]
+        await memory.say(*rivals, role=role, session_id="b", **agent)
+        budgets = range(300, 500, 15)
+        blocks = [await context(memory, word, budget_chars=b, **agent) for b in budgets]
+        assert text in blocks[-1]
+        cut += [block for block in blocks if text[:8] in block and text not in block]
+    assert cut == []
+
+
+async def test_a_question_whose_subject_is_found_brings_no_recent_facts(memory):
+    await memory.say("Lisinopril is due at 8 in the morning.")
+    await memory.say("My sister lives in Porto.", session_id="b")
+    await memory.generate("l1")
+    assert "Porto" not in await context(memory, "when do I take lisinopril?")
+    assert "Porto" in await context(memory, "when do I take metformin?")
 
 
 @pytest.mark.parametrize("role", ["user", "assistant"])

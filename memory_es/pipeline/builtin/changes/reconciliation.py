@@ -10,7 +10,7 @@ from memory_es.domain.atom_editor import AtomEditor
 from memory_es.domain.atoms import Atom
 from memory_es.domain.forgetting import asks_to_forget, requests_in, without_requests
 from memory_es.domain.messages import Message
-from memory_es.pipeline.builtin import prose
+from memory_es.pipeline.builtin import lists, prose
 from memory_es.pipeline.builtin.changes import endings
 from memory_es.pipeline.builtin.changes.candidates import MAX_CANDIDATES, Candidates, other_words
 from memory_es.pipeline.builtin.changes.expiry import expiry
@@ -159,7 +159,7 @@ class Reconciliation:
 
     async def _forget(self, message: Message, previous: Message | None) -> None:
         _, text = prose.spoken_part(message.content)
-        own = "\n".join(sentence.text for each in prose.paragraphs(text) for sentence in each)
+        own = "\n".join(sentence.text for each in lists.paragraphs(text) for sentence in each)
         for request in list(requests_in(own))[:MAX_REQUESTS]:
             subject = read(request.subject, like=request.sentence)
             if lifts_a_rule(read(without_requests(request.sentence))):  # the rest is the news
