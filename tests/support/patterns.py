@@ -115,6 +115,7 @@ def _keys(file, name, lead=""):
 BUILT = {
     "audit/phrases.py _word": lambda file: [_module(file)._word()],
     "cli/times.py _span": lambda file: _keys(file, "_UNITS"),
+    "domain/amendments.py _pattern": lambda file: [_module(file)._pattern()],
     "domain/forgetting.py _languages": lambda _: [
         p for x in forgetting._languages() for p in x[1:]
     ],
