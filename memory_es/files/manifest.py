@@ -61,6 +61,7 @@ class Manifest(msgspec.Struct):
     files: dict[str, MirroredFile] = {}
     typed: dict[str, UserFile] = {}
     hash: bytes = b""  # of the event `number`
+    text_digests: dict[int, bytes] = {}  # by id; salted, so they say nothing about the words
 
     @property
     def position(self) -> LogPosition:

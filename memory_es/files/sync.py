@@ -106,6 +106,9 @@ class FolderSync:
             typed=scan.typed,
             hash=head.hash,
         )
+        after.text_digests = await history.text_digests(
+            store.db, head, before, after, rendered.values()
+        )
         await store.head(profile)
         if store.heads.restores != restores:  # an edit that was taken in may be gone again
             raise FileChanged

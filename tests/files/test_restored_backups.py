@@ -106,6 +106,42 @@ async def test_an_erasure_takes_what_lost_runs_made_of_a_message_and_spares_type
     assert "Feed them at noon" in left and "quokka" not in left
 
 
+@pytest.mark.parametrize("is_noticed_first", [False, True])
+@pytest.mark.parametrize("user", [None, "ann"])
+async def test_an_erasure_elsewhere_takes_a_typed_line_that_the_backup_had(
+    start, superuser, tmp_path, user, is_noticed_first
+):
+    memory, eraser = await start(), await start(data_dir=tmp_path / "other")
+    own = {"path": "Runbook.md"} | ({"user_id": user, "audience": "user"} if user else {})
+    await memory.call("scenario/create", content="Ann keeps a quokka", **own)
+    restore = back_up(superuser)
+    await memory.call("scenario/write", content="Ann keeps a quokka\nRestart the kiln", **own)
+    await memory.files()
+
+    restore()
+    if is_noticed_first:
+        await memory.files()
+    await eraser.call("erase", text="quokka")
+    left = str(await memory.files())
+    assert "Restart the kiln" in left and "quokka" not in left
+
+
+async def test_a_lost_line_stays_when_the_text_that_took_its_id_is_erased(
+    start, superuser, tmp_path
+):
+    memory, eraser = await start(), await start(data_dir=tmp_path / "other")
+    await memory.say("Tea is green")
+    restore = back_up(superuser)
+    await memory.call("scenario/create", path="Runbook.md", content="Restart the kiln")
+    await memory.files()
+
+    restore()
+    await eraser.call("scenario/create", path="Quokkas.md", content="Ann keeps quokkas")
+    await eraser.call("erase", text="quokkas")
+    await memory.files()
+    assert kept(memory.folder) == ["Restart the kiln"]
+
+
 async def test_an_edit_outlasts_a_restore_that_comes_as_it_is_taken_in(
     memory, superuser, monkeypatch
 ):
